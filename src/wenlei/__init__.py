@@ -1,0 +1,1 @@
+"""Fast, accurate Chinese text classification on a CPU."""

@@ -1,0 +1,1 @@
+"""Work done with models and data: labelling, comparing, auditing and reporting."""

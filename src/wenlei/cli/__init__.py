@@ -1,0 +1,1 @@
+"""The wenlei command, a file a subcommand."""

@@ -1,0 +1,1 @@
+"""Files to batches of rows and back, with every column."""

@@ -1,0 +1,1 @@
+"""Term counts to vectors: selection, weighting and reduction."""

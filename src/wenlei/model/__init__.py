@@ -1,0 +1,1 @@
+"""Recipes, fitted pipelines, decisions and the model file."""

@@ -1,0 +1,1 @@
+"""Texts to term counts: normalising, segmenting and n-grams."""

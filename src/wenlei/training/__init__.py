@@ -1,0 +1,1 @@
+"""Fitting recipes, estimating their quality, searching and updating."""
