@@ -59,7 +59,9 @@ def cache_folder() -> Path:
 def _source_digest(module_name: str) -> str:
     """A digest of a module's source, and of every module whose compiled functions it imports."""
     module = sys.modules[module_name]
-    origins = {getattr(value, "__module__", None) or getattr(value, "__name__", None) for value in vars(module).values()}
+    origins = {
+        getattr(value, "__module__", None) or getattr(value, "__name__", None) for value in vars(module).values()
+    }
     callees = sorted((_kernel_modules | {__name__}) & origins - {module_name})
     source = Path(str(module.__file__)).read_bytes()
     return hashlib.sha256(source + "".join(map(_source_digest, callees)).encode()).hexdigest()
@@ -76,7 +78,14 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         source = _source_digest(self._function.__module__)
-        origin = (source, str(signature), codegen.magic_tuple(), numba.__version__, sys.version, numba.config.BOUNDSCHECK)
+        origin = (
+            source,
+            str(signature),
+            codegen.magic_tuple(),
+            numba.__version__,
+            sys.version,
+            numba.config.BOUNDSCHECK,
+        )
         return cache_folder() / f"{self._function.__name__}-{hashlib.sha256(repr(origin).encode()).hexdigest()[:32]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -15,8 +15,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_THREADS = 256
+_WORTH_A_THREAD = 50_000
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
 @contextmanager
@@ -52,28 +54,48 @@ def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     if workers < 2:
         return [work(item) for item in items]
     results: dict[int, R] = {}
+    failures: list[BaseException] = []
     waiting = iter(range(len(items)))
-    stop = threading.Event()
+    stop = _stop.get() or threading.Event()
 
     def drain() -> None:
+        _limit.set(threads // workers)
+        _stop.set(stop)
         try:
-            with limit(threads // workers):
-                for index in waiting:
-                    if stop.is_set():
-                        break
-                    results[index] = work(items[index])
-        except BaseException:
-            stop.set()  # after an error or Ctrl-C, the others take no new item
-            raise
+            for index in waiting:
+                check_stopped()
+                results[index] = work(items[index])
+        except BaseException as failure:
+            failures.append(failure)
+            stop.set()
 
     helpers = [_pool().submit(copy_context().run, drain) for _ in range(workers - 1)]
-    drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    copy_context().run(drain)
+    try:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    except KeyboardInterrupt:
+        stop.set()
+        raise
+    if failures:
+        raise min(failures, key=lambda failure: isinstance(failure, CancelledError))
     return [results[index] for index in range(len(items))]
+
+
+def check_stopped() -> None:
+    """End a long item early once another thread has failed, or the user has pressed Ctrl-C."""
+    stop = _stop.get()
+    if stop and stop.is_set():
+        raise CancelledError
 
 
 def spans(length: int, step: int) -> list[slice]:
     """Consecutive slices of at most `step` that cover `length`."""
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def shares(length: int, cost: int) -> list[slice]:
+    """`length` items cut into a slice a thread; or a single slice, if their `cost` in simple steps is small."""
+    threads = thread_count() if cost > _WORTH_A_THREAD else 1
+    return spans(length, max(1, -(-length // threads))) or [slice(0, 0)]

@@ -1,0 +1,83 @@
+"""The `select` stage: which terms become features."""
+
+from typing import Literal
+
+import numpy as np
+
+from wenlei.arrays import Array
+from wenlei.features.statistics import Contingency, TermStatistics
+from wenlei.options import Count, CountOrZero, Options, Share
+
+#: With more documents than this, terms seen in only one add size and time but no accuracy.
+_MANY_DOCUMENTS = 5000
+
+
+class Selector(Options, frozen=True):
+    """A choice for the `select` stage."""
+
+    features: CountOrZero = 0  # how many terms to keep; 0 keeps all within the limits
+    min_df: Count | Literal["auto"] = 1
+    max_df: Share = 1.0
+
+    def class_scores(self, table: Contingency) -> Array:
+        """Each term's score for each class, shape (terms, classes)."""
+        raise NotImplementedError
+
+    def scores(self, statistics: TermStatistics, terms: Array) -> Array:
+        raise NotImplementedError
+
+    def select(self, statistics: TermStatistics) -> Array:
+        """The chosen terms, the most frequent first: their rows of any table then share the cache."""
+        df, documents = statistics.frequencies, len(statistics.documents)
+        min_df = self.min_df if self.min_df != "auto" else 2 if documents > _MANY_DOCUMENTS else 1
+        terms = np.flatnonzero((df >= min_df) & (df <= self.max_df * documents))
+        if 0 < self.features < len(terms):
+            terms = np.sort(terms[np.argsort(-self.scores(statistics, terms), kind="stable")[: self.features]])
+        rarity = ~np.minimum(df[terms], 0xFFFF).astype(np.uint16)  # NumPy sorts 16 bits in linear time
+        return terms[np.argsort(rarity, kind="stable")]
+
+
+class DocumentFrequency(Selector, frozen=True):
+    """Document frequency, between a lower and an upper limit."""
+
+    min_df: Count | Literal["auto"] = "auto"
+
+    def class_scores(self, table: Contingency) -> Array:
+        return table.a
+
+    def scores(self, statistics: TermStatistics, terms: Array) -> Array:
+        return statistics.frequencies[terms]
+
+
+class ClassSelector(Selector, frozen=True):
+    """A selector whose formula scores each term for each class."""
+
+    features: CountOrZero = 10_000
+    combine: Literal["max", "mean"] = "max"
+
+    def scores(self, statistics: TermStatistics, terms: Array) -> Array:
+        combine = np.max if self.combine == "max" else np.mean
+        return statistics.measure(terms, lambda table: combine(self.class_scores(table), axis=1))
+
+
+def chi_square(table: Contingency) -> Array:
+    """The CHI statistic of each term and class; 0 where a margin of the table is empty."""
+    a, b, c, d = table
+    margins = (a + c) * (b + d) * (a + b) * (c + d)
+    return np.asarray(table.documents * (a * d - b * c) ** 2 / np.maximum(margins, 1))
+
+
+class Chi(ClassSelector, frozen=True):
+    """The CHI statistic: how far a term and a class are from independent."""
+
+    def class_scores(self, table: Contingency) -> Array:
+        return chi_square(table)
+
+
+class ImprovedChi(ClassSelector, frozen=True):
+    """CHI times ln(N / df), which drops terms that are everywhere and favours rarer ones."""
+
+    combine: Literal["max", "mean"] = "mean"
+
+    def class_scores(self, table: Contingency) -> Array:
+        return np.asarray(np.log(table.documents / (table.a + table.b)) * chi_square(table))

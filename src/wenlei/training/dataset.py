@@ -1,0 +1,90 @@
+"""Labelled texts ready for fitting, with each way of counting them done once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from wenlei import parallel
+from wenlei.arrays import Array, Offsets
+from wenlei.errors import DataError
+from wenlei.features.targets import Targets
+from wenlei.model.labels import MAX_LABELS, Label, Labels, encode
+from wenlei.model.recipe import Pipeline
+from wenlei.progress import log
+from wenlei.text.normalise import Normalise
+from wenlei.text.scan import fingerprints
+from wenlei.text.source import Counts, Source, Terms
+from wenlei.text.texts import Texts
+
+
+def paired(
+    texts: Any, labels: Any, known: Sequence[Label] = (), multilabel: bool = False
+) -> tuple[Texts, list[Label], Targets]:
+    """Texts with their numbered labels, less the rows that have no label."""
+    column = Texts(texts)
+    values, targets, labelled = encode(labels, known, multilabel)
+    if len(column) != len(labelled):
+        raise DataError(f"There are {len(column):,} texts but {len(labelled):,} labels. Give one label for each text.")
+    if not labelled.all():
+        log.warning(f"Left out {np.count_nonzero(~labelled):,} rows with no label.")
+        column = Texts(list(compress(column.strings(), labelled)))
+    if not len(column):
+        raise DataError("There are no labelled texts.")
+    return column, values, targets
+
+
+def text_hashes(texts: Texts) -> Offsets:
+    """Equal for texts that differ only in spaces, width, case or script; 0 for blank ones."""
+    table = Normalise().folding().table
+    hashes = parallel.each(lambda span: fingerprints(*texts.packed(span), table), texts.batches(1 << 17))
+    return np.concatenate([np.empty(0, np.int64), *hashes])
+
+
+class Dataset:
+    def __init__(self, texts: Texts, labels: Labels, targets: Targets) -> None:
+        self.texts, self.labels, self.targets = texts, labels, targets
+        self._counted: dict[tuple[Normalise, Terms], tuple[Source, Counts]] = {}
+
+    @staticmethod
+    def of(texts: Any, labels: Any, level_separator: str | None = None) -> Dataset:
+        """Check what a user gave, leaving out rows with no text or no label."""
+        column, values, targets = paired(texts, labels)
+        strings = column.strings()
+        if not np.diff(column.offsets).all() or any(map(str.isspace, strings)):
+            written = np.flatnonzero([bool(text.strip()) for text in strings])
+            log.warning(f"Left out {len(column) - len(written):,} rows with no text.")
+            column = Texts([strings[row] for row in written])
+            targets, present = targets.take(written).compacted()
+            values = [values[label] for label in present]
+        if not len(column):
+            raise DataError("Every text is empty. Check that the right column is taken as the text.")
+        if len(values) < 2:
+            found = f'only one label, "{values[0]}"' if values else "no label"
+            raise DataError(f"The data has {found}. Training needs examples of at least two classes.")
+        if len(values) > MAX_LABELS:
+            raise DataError(f"The data has {len(values):,} labels; the limit is {MAX_LABELS:,}. Is that column an id?")
+        return Dataset(column, Labels(tuple(values), targets.multilabel, level_separator or None), targets)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def everything(self) -> Offsets:
+        return np.arange(len(self))
+
+    @cached_property
+    def groups(self) -> Array:
+        """A number for each document, shared by copies of one text."""
+        return np.unique(text_hashes(self.texts), return_inverse=True)[1]
+
+    def counted(self, pipeline: Pipeline) -> tuple[Source, Counts]:
+        """The pipeline's source, learnt from all the texts without their labels, and what it reads in them."""
+        key = (pipeline.normalise, pipeline.reader)
+        if key not in self._counted:
+            self._counted[key] = pipeline.reader.fit(self.texts, pipeline.normalise)
+        return self._counted[key]
