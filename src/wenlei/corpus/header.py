@@ -1,0 +1,107 @@
+"""Finding where a table starts in a grid of cells: under any title rows, with or without a header."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from statistics import median_high
+
+from wenlei.corpus import names
+from wenlei.corpus.cells import trim
+from wenlei.corpus.table import distinct_names, unnamed
+
+SAMPLE_ROWS = 500
+
+_MAX_TITLE_ROWS = 30
+_MAX_HEADING = 40  # characters
+_FIGURE = re.compile(r"[\d\W_]*\d[\d\W_]*")  # a number, a date or a time
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Start:
+    """The header, if there is one, and the index of the first row of data."""
+
+    header: Row | None
+    first_row: int
+
+    def column_names(self, width: int) -> list[str]:
+        header = [*(self.header or []), *[""] * width][:width]
+        return distinct_names(name or unnamed(index) for index, name in enumerate(header))
+
+    def __str__(self) -> str:
+        if self.header:
+            return f"header in row {self.first_row}"
+        return "no header" + (f", data from row {self.first_row + 1}" if self.first_row else "")
+
+
+def find_start(grid: Sequence[Row], expected: Collection[str]) -> Start:
+    """`grid` is a file's first rows, and `expected` the column names that the user or the model gave."""
+    numbered = [(index, row) for index, raw in enumerate(grid) if any(row := list(map(trim, raw)))]
+    if not numbered:
+        return Start(None, 0)
+    rows = [row for _, row in numbered]
+    wanted = set(map(names.key, expected))
+    usual = median_high(map(_filled, rows))
+    for position, (index, row) in enumerate(numbered[:_MAX_TITLE_ROWS]):
+        below = rows[position + 1 :]
+        if _filled(row) < min(usual, 2):
+            continue
+        if not wanted.isdisjoint(map(names.key, row)):
+            return Start(row, index + 1)
+        # A line such as "exported: 2024-01-31" may have two cells, but the header under it is wider or better named.
+        outdone = any(
+            _filled(lower) >= _filled(row) and _usual_headings(lower) > _usual_headings(row) + (usual == _filled(row))
+            for lower in below[:5]
+            if usual > 1 and _could_be_header(lower) and not _is_like_data(lower, below)
+        )
+        if outdone:
+            continue
+        if _is_header(row, below):
+            return Start(row, index + 1)
+        if _filled(row) >= usual:
+            break
+    # With no header, a row that lacks a cell is data, unless nothing under it lacks one.
+    full = next(position for position, row in enumerate(rows) if _filled(row) >= min(usual, 2))
+    is_title = all(len(row) < len(rows[full]) for row in rows[:full])
+    return Start(None, numbered[full if is_title else 0][0])
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _usual_headings(row: Row) -> int:
+    return sum(map(names.is_usual_heading, row))
+
+
+def _could_be_header(row: Row) -> bool:
+    return all(len(cell) <= _MAX_HEADING and not _FIGURE.fullmatch(cell) for cell in row)
+
+
+def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """Each filled cell of `row`, with the filled cells under it. Repeats of the row itself are left out."""
+    below = [lower for lower in below if lower != row]
+    pairs = ((cell, [lower[i] for lower in below if i < len(lower) and lower[i]]) for i, cell in enumerate(row) if cell)
+    return [(cell, under) for cell, under in pairs if under]
+
+
+def _is_like_data(row: Row, below: Sequence[Row]) -> bool:
+    return any(cell in under for cell, under in _columns(row, below))
+
+
+def _is_header(row: Row, below: Sequence[Row]) -> bool:
+    if len(row) > 1 and [cell for cell in row if cell] == list(map(str, range(_filled(row)))) and _filled(row) > 1:
+        return any(not _FIGURE.fullmatch(under[0]) for _, under in _columns(row, below))  # pandas's 0, 1, 2
+    headings = _usual_headings(row)
+    if headings >= min(2, _filled(row)):
+        return True
+    if not _could_be_header(row) or _is_like_data(row, below):
+        return False
+    columns = _columns(row, below)
+    if headings or any(all(map(_FIGURE.fullmatch, under)) for _, under in columns):
+        return True
+    # Otherwise it takes both a new value over a column of repeating ones, and a short one over long texts.
+    repeating = any(median_high(Counter(under).values()) > 1 for _, under in columns)
+    return repeating and any(2 * len(cell) <= median_high(map(len, under)) for cell, under in columns)
