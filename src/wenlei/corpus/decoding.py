@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 
-import cchardet
+import chardet
 
 from wenlei.corpus import limits
 from wenlei.errors import DataError, OptionError
@@ -16,17 +16,15 @@ from wenlei.progress import log
 
 BLOCK = 1 << 20  # characters
 
-#: The encodings that are read without being asked for, each as its widest form.
-_CODECS = {
-    "ASCII": "utf-8",
-    "UTF-8": "utf-8",
-    "UTF-16": "utf-16",
-    "UTF-32": "utf-32",
-    "GB18030": "gb18030",
-    "BIG5": "cp950",
-}
-_SAMPLE = 4096  # bytes
-_NOT_ASCII = re.compile(rb"[^\x00-\x7f][^\n]{0,%d}\n?" % _SAMPLE)
+#: What is read without being asked for.
+_ENCODINGS = ["ascii", "utf-8", "utf-16", "gb18030", "big5"]
+#: An encoding is read as the wider one that Windows means by its name.
+_WIDER = {"ascii": "utf-8", "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
+_ODDS = {"GB18030": 4}  # or English with a few full-width spaces would pass for Big5
+_LEAST_CONFIDENCE = 0.006  # damaged UTF-8 can be valid GB18030, but scores under this
+_SAMPLE = 2048  # bytes
+_LONG_ASCII = re.compile(rb"([\t\n\r -~]{4})[\t\n\r -~]{60,}")
+_PASSAGE = re.compile(rb"[\x80-\xff][^\0\n]{11,}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _DAMAGED = "\ud800"  # no decoder yields a lone surrogate, so each of these marks damage
@@ -43,8 +41,7 @@ class Decoder:
                 io.TextIOWrapper(io.BytesIO(), encoding)
             except (LookupError, ValueError):
                 raise OptionError(f'"{encoding}" is not an encoding. Try utf-8, gb18030, big5 or utf-16.') from None
-            encoding = codecs.lookup(encoding).name
-        self._encoding = "gb18030" if encoding in {"gb2312", "gbk"} else encoding
+        self._encoding = encoding and _codec(encoding)
         self._lost: dict[str, int] = {}
 
     @contextmanager
@@ -113,7 +110,7 @@ class Text:
         text = raw
         if _DAMAGED in raw:
             beyond_ascii = len(raw) - len(raw.encode("ascii", "ignore"))
-            if raw.count(_DAMAGED) > 3 + beyond_ascii // 5:
+            if raw.count(_DAMAGED) > 3 + beyond_ascii // 10:
                 raise _unreadable(self.name, f"is not {self._stream.encoding} text throughout")
             text = text.replace(_DAMAGED, "")
         text = text.replace("\0", "")
@@ -122,19 +119,29 @@ class Text:
 
 
 def _sample(stream: IO[bytes]) -> bytes:
-    """The first lines, each from its first byte beyond ASCII: what comes before says nothing of the encoding."""
+    """The start of a file without its long stretches of ASCII, which say nothing of the encoding."""
     sample = b""
-    while len(sample) < _SAMPLE and (block := stream.read(1 << 16) + stream.readline(1 << 16)):
-        if not block.isascii():
-            sample += b"".join(_NOT_ASCII.findall(block))
-    return sample[:_SAMPLE] or b" "
+    while len(sample) < _SAMPLE and (block := stream.read(_SAMPLE if not sample else 1 << 16)):
+        sample += block[:2] if block.isascii() else _LONG_ASCII.sub(rb"\1", block)
+        sample = sample[-2:] if sample.isascii() else sample
+    return sample[:_SAMPLE]
 
 
 def _detect(sample: bytes, name: str, otherwise: str | None = None) -> str:
-    encoding = _CODECS.get(cchardet.detect(sample)["encoding"] or "", otherwise)
-    if encoding is None:
+    # chardet names only an encoding that fits every byte. Damage spoils the sample, but seldom each of its lines.
+    for passage in [sample, *sorted(_PASSAGE.findall(sample), key=len, reverse=True)]:
+        ranked = chardet.detect_all(passage, ignore_threshold=True, include_encodings=_ENCODINGS, no_match_encoding=None)
+        best = max(ranked, key=lambda found: found["confidence"] * _ODDS.get(found["encoding"] or "", 1))
+        if best["encoding"] and best["confidence"] >= _LEAST_CONFIDENCE:
+            return _codec(best["encoding"])
+    if otherwise is None:
         raise _unreadable(name, "is not text, or its encoding cannot be told")
-    return encoding
+    return otherwise
+
+
+def _codec(encoding: str) -> str:
+    name = codecs.lookup(encoding).name
+    return _WIDER.get(name, name)
 
 
 def _unreadable(name: str, cause: str) -> DataError:

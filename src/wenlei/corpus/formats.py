@@ -19,6 +19,7 @@ TABLE_SUFFIXES = _JSON_SUFFIXES | _DELIMITED_SUFFIXES | {".xlsm", ".xlsb", ".ods
 
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_ARCHIVE = re.compile(rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", re.DOTALL)
+_CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|!--|html|head|meta|style|body|table|div)", re.IGNORECASE)
 
 
@@ -41,6 +42,8 @@ def open_table(
         start = text.whole(0)
     if not start.strip():
         return Table(file.name, iter([]), "empty")
+    if len(_CONTROL.findall(start[:2000])) > 3 + len(start[:2000]) // 20:
+        raise DataError(f"{file.name} is not text, a workbook or Parquet. Export its data as xlsx or CSV.")
     if records.looks_like_json(start) or (file.suffix in _JSON_SUFFIXES and start.lstrip()[0] in '{["'):
         return records.read_json(reopen, expected)
     if _MARKUP.match(start) and file.suffix in {".xls", ".xlsx"}:
