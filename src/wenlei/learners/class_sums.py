@@ -1,0 +1,18 @@
+"""Each label's sum of vectors, from which Rocchio and naive Bayes follow in closed form."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from wenlei.arrays import Array, Rows
+from wenlei.features.targets import Targets
+
+
+def class_sums(vectors: Rows, targets: Targets) -> tuple[Callable[[slice], Array], Array]:
+    """The sums for a range of labels, shape (features, labels), and the sum of all the vectors, shape (features, 1)."""
+    matrix = vectors.to_scipy()
+
+    def sums(labels: slice) -> Array:
+        return np.asarray(matrix.T @ targets.dense(labels).astype(np.float32), np.float64)
+
+    return sums, np.asarray(matrix.T @ np.ones((vectors.height, 1), np.float32), np.float64)
