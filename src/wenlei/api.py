@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +11,15 @@ import msgspec
 
 from wenlei import parallel
 from wenlei.atomic import replacing
+from wenlei.corpus.layout import Layout
 from wenlei.errors import OptionError
 from wenlei.model import file
 from wenlei.text.texts import Texts
 
 if TYPE_CHECKING:
     from wenlei.arrays import Floats
-    from wenlei.corpus.layout import Layout
     from wenlei.model.answers import Answers
+    from wenlei.model.explanation import Explanation
     from wenlei.model.labels import Label
     from wenlei.model.recipe import Recipe, RecipeSource
     from wenlei.model.trained import Trained
@@ -113,26 +113,44 @@ class Model:
         """Labels with their confidences and the reason for any withheld, as `.records()` or `.to_arrow()`."""
         if not isinstance(top, Integral) or top < 1:
             raise OptionError(f"top must be a whole number from 1 up, not {top!r}.")
-        if min_confidence is not None and not (isinstance(min_confidence, Real) and 0 <= min_confidence <= 1):
-            raise OptionError(f"min_confidence must lie between 0 and 1, not {min_confidence!r}.")
         with parallel.limit(threads):
-            return self._trained.answers(Texts.of(texts), top, min_confidence)
+            return self._trained.answers(Texts(texts), top, _checked_confidence(min_confidence))
 
     def evaluate(
         self, texts: Column, labels: Column, *, min_confidence: float | None = None, threads: int | None = None
     ) -> Evaluation:
         """Score the model on labelled texts. A withheld answer, or a label that it never saw, counts as an error."""
-        from wenlei.training.dataset import paired
-        from wenlei.training.metrics import evaluate
+        from wenlei.training.assessment import assess
 
-        own = self._trained.labels
-        column, names, truth = paired(texts, labels, own.answers, own.multilabel)
-        return evaluate(self.answer(column, 1, min_confidence, threads=threads).given, truth, names, own)
+        with parallel.limit(threads):
+            return assess(self._trained, texts, labels, _checked_confidence(min_confidence)).evaluation
+
+    def explain(self, text: str | None, label: Label | None = None) -> Explanation:
+        """The spans of one text that spoke for and against its likeliest label, or the given one."""
+        from wenlei.model.explanation import explain
+
+        return explain(self._trained, text, label)
+
+    def update(self, texts: Column, labels: Column, *, max_size: int | str = 0, threads: int | None = None) -> Model:
+        """A new model that has also learnt these texts, with their new words and labels. The old data is not needed.
+
+        It is no longer calibrated, and has no precision threshold. `max_size` shrinks a linear model to fit.
+        """
+        from wenlei.training.update import update
+
+        with parallel.limit(threads):
+            return Model(update(self._trained, texts, labels, max_size))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model. An earlier file is replaced only once the new one is whole."""
         with replacing(path) as output:
             output.write(file.to_bytes(self._trained))
+
+
+def _checked_confidence(value: float | None) -> float | None:
+    if value is not None and not (isinstance(value, Real) and 0 <= value <= 1):
+        raise OptionError(f"min_confidence must lie between 0 and 1, not {value!r}.")
+    return value
 
 
 def _from_bytes(content: bytes) -> Model:
@@ -160,6 +178,7 @@ def train(
 
     `recipe` is a ready recipe's name, a TOML file or its table; `settings` changes it, as in `{"score.c": 0.3}`.
     A named recipe is one fit, unless `estimate` asks for the held-out estimate and calibration that `auto` always has.
+    `level_separator` makes the labels paths in a hierarchy. `layout`, from a corpus, carries that and its columns.
     """
     from wenlei.model.recipe import Recipe
     from wenlei.training import train as training
@@ -168,6 +187,10 @@ def train(
     if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
         raise OptionError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
     chosen = Recipe.of(recipe, settings)
+    if level_separator:
+        layout = msgspec.structs.replace(layout or Layout(), level_separator=str(level_separator))
     with parallel.limit(threads):
-        trained, _ = training.train(chosen, Dataset.of(texts, labels, level_separator), int(seed), estimate)
-    return Model(replace(trained, origin=replace(trained.origin, layout=layout)))
+        data = Dataset.of(texts, labels, layout)
+        if estimate or training.needs_trial(chosen):
+            return Model(training.train_with_estimate(chosen, data, int(seed))[0])
+        return Model(training.train_once(chosen, data, int(seed)))

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -10,15 +10,21 @@ from typing import BinaryIO
 from wenlei.errors import OutputError
 
 
+def _is_same(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one == other.resolve()
+
+
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` if the block succeeds, and vanishes if it does not.
 
-    Entering fails at once where `path` cannot be written, so enter before the work starts.
+    Entering fails at once where `path` cannot be written or is one of the `inputs`, so enter before the work starts.
     """
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".wenlei-{os.urandom(6).hex()}.part")
     try:
+        if any(_is_same(target, other) for other in inputs):
+            raise OutputError(f"{path} is also the input, which would be lost. Give another name for the output.")
         if target.exists():
             if not target.is_file():
                 raise OutputError(f"Cannot write {path}: it is not a regular file. Give a file name.")

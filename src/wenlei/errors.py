@@ -1,5 +1,6 @@
 """What a user can get wrong. Each message gives the cause, the value and the next step."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 
@@ -10,6 +11,14 @@ class WenleiError(Exception):
 
 class DataError(WenleiError, ValueError):
     """Texts, labels or a data file cannot be used."""
+
+
+class ChoiceError(DataError):
+    """A file can be read once the user picks one of `choices` for `option`: "text", "label" or "sheet"."""
+
+    def __init__(self, message: str, option: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.option, self.choices = option, list(choices)
 
 
 class OptionError(WenleiError, ValueError):

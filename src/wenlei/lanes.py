@@ -7,16 +7,31 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from wenlei.arrays import Array, Floats
 from wenlei.kernels import intrinsic
 
 LANES = 16
 
+_CACHE_LINE = 64
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+def lanes_table(rows: int, fill: Array | float = 0.0, rest: float = 0.0) -> Floats:
+    """A (rows, LANES) table in which each row is one cache line. Lanes that `fill` does not reach hold `rest`."""
+    memory = np.zeros((rows + 1) * LANES, np.float32)
+    start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    table = memory[start : start + rows * LANES].reshape(rows, LANES)
+    if rest:
+        table[:] = rest
+    if isinstance(fill, np.ndarray):
+        table[:, : fill.shape[1]] = fill
+    return table
 
 
 class _LanesType(types.Type):

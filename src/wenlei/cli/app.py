@@ -16,7 +16,13 @@ from wenlei.errors import WenleiError
 
 #: Each is the function of that name in the module of that name. A module imports what is heavy inside its function.
 COMMANDS = [
+    "train",
     "predict",
+    "evaluate",
+    "explain",
+    "audit",
+    "update",
+    "info",
 ]
 
 USER_MISTAKE, INTERRUPTED = 2, 130

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from wenlei.corpus import limits, names
 from wenlei.corpus.cells import is_list, trimmed
 from wenlei.corpus.table import Rows, unnamed
-from wenlei.errors import DataError
+from wenlei.errors import ChoiceError, DataError
 from wenlei.progress import log
 
 #: A column's name, or its number from 1; or several.
@@ -68,7 +68,7 @@ class Chooser:
     def text(self, remembered: Sequence[str], label: Sequence[str]) -> tuple[str, ...]:
         if len(self._names) == 1 and not label:
             return tuple(self._names)
-        if found := self._recall(remembered):
+        if found := self._recall(remembered, "text"):
             return found
         profiles = [profile for profile in self._profiles(label) if not profile.is_list]
         prose = [profile for profile in profiles if profile.is_prose] or [p for p in profiles if not p.is_date]
@@ -85,7 +85,7 @@ class Chooser:
 
     def label(self, remembered: Sequence[str], text: Sequence[str], required: bool) -> tuple[str, ...]:
         """Empty if there is none and none is `required`."""
-        if found := self._recall(remembered):
+        if found := self._recall(remembered, "label"):
             return found
         profiles = self._profiles(text)
         declared = [name for name in self._names if names.key(name) in names.LABEL_NAMES and name not in text]
@@ -116,16 +116,18 @@ class Chooser:
             f"Give {flag} one of these names, or a number from 1 to {len(self._names)}."
         )
 
-    def _recall(self, remembered: Sequence[str]) -> tuple[str, ...]:
+    def _recall(self, remembered: Sequence[str], role: str) -> tuple[str, ...]:
         """The model's columns, if they are here. A position alone proves nothing, so it only settles a tie."""
         keys = {names.key(name): name for name in self._names}
         found = [name if name in self._names else keys.get(names.key(name)) for name in remembered]
         if len(remembered) == 1 and remembered[0] in map(unnamed, range(len(self._names))):
             return ()
         if any(found) and not all(found):
-            raise DataError(
+            raise ChoiceError(
                 f"The model was trained on the columns {', '.join(remembered)}, but {self._name} has only: "
-                f"{self._described(self._names)}. Name the columns to use with --text or --label."
+                f"{self._described(self._names)}. Name the columns to use with --text or --label.",
+                role,
+                self._names,
             )
         return tuple(filter(None, found))
 
@@ -141,16 +143,20 @@ class Chooser:
         if len(remembered) == 1 and remembered[0] in candidates:
             return tuple(remembered)
         if not candidates:
-            raise DataError(
+            raise ChoiceError(
                 f"{self._name} has no column that looks like the {role}. Its columns are: "
                 f"{self._described(self._names)}. Name one with --{role}"
-                + (", or give a file or a folder for each class." if role == "label" else ".")
+                + (", or give a file or a folder for each class." if role == "label" else "."),
+                role,
+                self._names,
             )
         if len(candidates) > 1:
-            raise DataError(
+            raise ChoiceError(
                 f"In {self._name}, several columns could be the {role}: {self._described(candidates)}. "
                 f'Choose with --{role} "{candidates[0]}"'
-                + (", once for each column to join." if role == "text" else ".")
+                + (", once for each column to join." if role == "text" else "."),
+                role,
+                self._names,
             )
         if remembered and len(self._names) > 2:
             log.warning(f'{self._name} has no column "{remembered[0]}", as the model had. Using "{candidates[0]}".')

@@ -130,7 +130,9 @@ def _sample(stream: IO[bytes]) -> bytes:
 def _detect(sample: bytes, name: str, otherwise: str | None = None) -> str:
     # chardet names only an encoding that fits every byte. Damage spoils the sample, but seldom each of its lines.
     for passage in [sample, *sorted(_PASSAGE.findall(sample), key=len, reverse=True)]:
-        ranked = chardet.detect_all(passage, ignore_threshold=True, include_encodings=_ENCODINGS, no_match_encoding=None)
+        ranked = chardet.detect_all(
+            passage, ignore_threshold=True, include_encodings=_ENCODINGS, no_match_encoding=None
+        )
         best = max(ranked, key=lambda found: found["confidence"] * _ODDS.get(found["encoding"] or "", 1))
         if best["encoding"] and best["confidence"] >= _LEAST_CONFIDENCE:
             return _codec(best["encoding"])

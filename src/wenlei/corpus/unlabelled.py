@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from wenlei.corpus.cells import as_text
 from wenlei.corpus.columns import Chooser, Columns, joined_text, listed
@@ -20,6 +22,10 @@ from wenlei.progress import log
 class Batch:
     cells: pa.Table
     texts: pa.ChunkedArray
+    #: The columns that the texts came from.
+    text_columns: tuple[str, ...]
+    #: As a spreadsheet or an editor shows them; 0 for a text that is a whole file.
+    numbers: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ def open_texts(
 def given_texts(texts: Sequence[str]) -> Iterator[TextStream]:
     """Texts that are already in hand, as a table of one column."""
     cells = pa.table({TEXT: pa.array([text.encode(errors="replace") for text in texts], pa.string())})
-    yield TextStream(iter([Batch(cells, cells[TEXT])]), set())
+    yield TextStream(iter([Batch(cells, cells[TEXT], (TEXT,), np.arange(1, len(texts) + 1))]), set())
 
 
 def _tables(inputs: Inputs) -> Iterator[Table]:
@@ -79,7 +85,7 @@ def _batches(inputs: Inputs, text: Columns, layout: Layout) -> Generator[Batch, 
         log.info(f"{table.name} ({table.form}): the text is in {' + '.join(columns)}.")
         for rows in table.batches:
             cells = _conformed(rows.cells, schema, table.name) if schema else rows.cells
-            yield Batch(cells, joined_text(rows, columns, table.name))
+            yield Batch(cells, joined_text(rows, columns, table.name), columns, rows.numbers)
     if empty:
         raise DataError(f"{inputs.name} has no rows. Check that it is the right file, and that it was saved.")
 

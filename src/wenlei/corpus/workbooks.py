@@ -18,7 +18,7 @@ from wenlei.corpus import limits
 from wenlei.corpus.files import File
 from wenlei.corpus.grid import read_grid
 from wenlei.corpus.table import Table
-from wenlei.errors import DataError
+from wenlei.errors import ChoiceError, DataError
 
 Range = tuple[tuple[int, int], tuple[int, int]]
 
@@ -59,7 +59,11 @@ def _choose_sheet(book: CalamineWorkbook, sheet: str | int | None, name: str) ->
     if len(filled) > 1:
         listed = ", ".join(f"{sheet.name} ({sheet.height:,} rows)" for sheet in filled)
         largest = max(filled, key=lambda sheet: sheet.height)
-        raise DataError(f'{name} has several sheets: {listed}. Choose one, such as --sheet "{largest.name}".')
+        raise ChoiceError(
+            f'{name} has several sheets: {listed}. Choose one, such as --sheet "{largest.name}".',
+            "sheet",
+            [sheet.name for sheet in filled],
+        )
     if not sheets:
         raise DataError(f"{name} has no visible sheet. Name a hidden one with --sheet: {', '.join(book.sheet_names)}.")
     return (filled or sheets)[0]

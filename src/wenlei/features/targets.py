@@ -36,6 +36,11 @@ class Targets:
         return self.rows.columns
 
     @cached_property
+    def first_labels(self) -> Array:
+        """Each document's first label, or -1 if it has none."""
+        return np.where(np.diff(self.rows.offsets), np.append(self.rows.columns, -1)[self.rows.offsets[:-1]], -1)
+
+    @cached_property
     def sizes(self) -> Array:
         """How many documents each label has."""
         return np.bincount(self.rows.columns, minlength=self.labels)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
+from msgspec import Meta
 
 from wenlei import parallel
 from wenlei.arrays import Array, Floats, Ints, Offsets, Rows, ensure, expect
@@ -176,9 +177,11 @@ class TfIdf(TermFrequency, frozen=True):
 
     sublinear: bool = True
     smooth: bool = True
+    idf_power: Annotated[float, Meta(ge=0, le=4)] = 1.0
 
     def idf(self, df: Array, documents: int) -> Array:
-        return np.asarray(1 + np.log((1 + documents) / (1 + df)) if self.smooth else np.log(documents / df))
+        idf = 1 + np.log((1 + documents) / (1 + df)) if self.smooth else np.log(documents / df)
+        return np.asarray(idf**self.idf_power)
 
     def term_weights(self, statistics: TermStatistics, terms: Array) -> Array:
         return self.idf(statistics.frequencies[terms], len(statistics.documents))

@@ -9,12 +9,13 @@ import numpy as np
 from wenlei import parallel
 from wenlei.arrays import Array, Floats, Ints, Offsets, Rows
 from wenlei.kernels import kernel
-from wenlei.lanes import LANES, any_nonzero, load, maximum, prefetch, splat, store
+from wenlei.lanes import LANES, any_nonzero, lanes_table, load, maximum, prefetch, splat, store
 
 #: A cost this small leaves a document out of a lane.
 NO_COST = 1e-20
+#: The bias is a feature of every document, so a freer one would follow the last few documents of each pass.
+BIAS_SPREAD = 0.1
 
-_CACHE_LINE = 64
 _NO_SPREAD = np.empty((0, LANES), np.float32)
 
 
@@ -67,45 +68,36 @@ def _sweep(
     store(movement, 0, moved)
 
 
-def lanes_table(rows: int, fill: Array | float = 0.0, rest: float = 0.0) -> Floats:
-    """A (rows, LANES) table in which each row is one cache line. Lanes that `fill` does not reach hold `rest`."""
-    memory = np.zeros((rows + 1) * LANES, np.float32)
-    start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
-    table = memory[start : start + rows * LANES].reshape(rows, LANES)
-    if rest:
-        table[:] = rest
-    if isinstance(fill, np.ndarray):
-        table[:, : fill.shape[1]] = fill
-    return table
+class Descent:
+    """Up to LANES problems over the same vectors. Solving again with other costs starts from the last solution.
 
-
-def solve(
-    vectors: Rows,
-    signed_costs: Array,
-    seed: int,
-    *,
-    tolerance: float,
-    passes: int,
-    bias_spread: float = 1.0,
-    spread: Floats | None = None,
-    start: Floats | None = None,
-    documents: Offsets | None = None,
-) -> Floats:
-    """The weights, shape (features + 1, LANES) with the bias last, for up to LANES columns of `signed_costs`.
-
-    Weights are pulled toward `start`, which is overwritten, or else toward zero. The passes stop once one of them
-    moves the dual variables by less than `tolerance` of their sum.
+    Weights are pulled toward `start`, shape (features + 1, LANES) with the bias last, or else toward zero.
     """
-    costs = lanes_table(vectors.height, signed_costs, rest=NO_COST)
-    weights = lanes_table(vectors.width + 1) if start is None else start
-    duals, movement = lanes_table(vectors.height), np.zeros(LANES, np.float32)
-    order = np.arange(vectors.height) if documents is None else documents.copy()
-    random = np.random.default_rng(seed)
-    spread = _NO_SPREAD if spread is None else spread
-    for _ in range(passes):
-        parallel.check_stopped()
-        random.shuffle(order)
-        _sweep(*vectors[:3], order, costs, spread, float(bias_spread), duals, weights, movement)
-        if movement.sum() <= tolerance * duals.sum():
-            break
-    return weights
+
+    def __init__(
+        self,
+        vectors: Rows,
+        seed: int,
+        spread: Floats | None = None,
+        start: Floats | None = None,
+        bias_spread: float = BIAS_SPREAD,
+    ) -> None:
+        self._vectors, self._random = vectors, np.random.default_rng(seed)
+        self._spread, self._bias_spread = _NO_SPREAD if spread is None else spread, float(bias_spread)
+        self._weights = lanes_table(vectors.width + 1) if start is None else start
+        self._duals = lanes_table(vectors.height)
+
+    def solve(self, signed_costs: Array, tolerance: float, passes: int) -> Floats:
+        """The weights, which the next call overwrites. `signed_costs` has shape (documents, up to LANES).
+
+        The passes stop once one of them moves the dual variables by less than `tolerance` of their sum.
+        """
+        costs, movement = lanes_table(len(signed_costs), signed_costs, rest=NO_COST), np.zeros(LANES, np.float32)
+        offsets, columns, values, _ = self._vectors
+        state = (self._spread, self._bias_spread, self._duals, self._weights, movement)
+        for _ in range(passes):
+            parallel.check_stopped()
+            _sweep(offsets, columns, values, self._random.permutation(len(costs)), costs, *state)
+            if movement.sum() <= tolerance * self._duals.sum():
+                break
+        return self._weights

@@ -11,6 +11,8 @@ from wenlei.options import Options
 from wenlei.scorers.scorer import Names, Scorer
 from wenlei.text.source import Terms
 
+NOT_UPDATABLE = "Only linear recipes and RON can be updated. Train again on the old and new data together."
+
 
 @dataclass(frozen=True, eq=False)
 class Task:
@@ -59,4 +61,4 @@ class Learner(Options, frozen=True):
 
     def update(self, task: Task, history: History) -> Scorer:
         """Learn more without the earlier data. Here a label may have no documents."""
-        raise OptionError("Only linear recipes and RON can be updated. Train again on the old and new data together.")
+        raise OptionError(NOT_UPDATABLE)

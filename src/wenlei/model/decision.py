@@ -94,7 +94,7 @@ class Decision:
             probabilities = np.asarray(trust[:, None] / (1 + np.exp(-np.maximum(logits, -80))), np.float32)
         else:
             probabilities, top = tempered(scores.values, self.slopes[0])
-            if self.calibrated:
+            if self.calibrated or self.usual_known:
                 even = 1 / len(self.priors)
                 right = np.interp(top, *self.knots) if self.knots.size else top
                 _move_top(probabilities, top, (even + trust * (right - even)).astype(np.float32))

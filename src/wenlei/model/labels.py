@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from wenlei.arrays import Array, Rows, ensure, offsets_of
+from wenlei.corpus.limits import MAX_LABELS
 from wenlei.errors import DataError
 from wenlei.features.targets import Targets
 from wenlei.text.texts import as_list, is_missing
 
 Label = str | int
 
-MAX_LABELS = 10_000
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +52,8 @@ class Pipeline:
     reduce: Reducer
     score: Learner
     search: Search | None = None
+    #: Not an option: how many features `max_size` leaves room for, once that is known.
+    room: int = 0
 
     def __post_init__(self) -> None:
         name = name_of(self.score, METHODS["score"])
@@ -86,6 +89,7 @@ class Recipe:
     members: tuple[Pipeline, ...]
     combine: Combination
     decide: Decide
+    max_size: int = 0  # bytes of the model file; 0 for no limit
 
     @staticmethod
     def of(source: RecipeSource = "auto", settings: Mapping[str, Any] | None = None) -> Recipe:
@@ -100,7 +104,7 @@ class Recipe:
     def to_table(self) -> Table:
         members = [member.to_table() for member in self.members]
         stages = members[0] if len(members) == 1 else {"combine": self.combine, "members": members}
-        return {"name": self.name, **stages, "decide": msgspec.to_builtins(self.decide)}
+        return {"name": self.name, "max_size": self.max_size, **stages, "decide": msgspec.to_builtins(self.decide)}
 
     def to_toml(self) -> str:
         import tomli_w
@@ -110,6 +114,18 @@ class Recipe:
 
 RecipeSource = str | os.PathLike[str] | Mapping[str, Any] | Recipe
 _STAGES = ("normalise", *METHODS, "search")
+
+
+def size_in_bytes(size: object) -> int:
+    """A size as people write it.
+
+    >>> size_in_bytes("250kB"), size_in_bytes("1.5 M"), size_in_bytes(4096)
+    (250000, 1500000, 4096)
+    """
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) *([kmg]?)b?", str(size).strip().lower())
+    if not match:
+        raise OptionError(f'max_size must be a size such as 250kB or 2MB, not "{size}".')
+    return round(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}[match[2]])
 
 
 def _table_of(source: object) -> Table:
@@ -135,7 +151,7 @@ def _expanded(table: Table) -> Table:
     if name not in recipe_names():
         raise OptionError(f'There is no recipe "{name}". The recipes are: {", ".join(recipe_names())}.')
     if name in RECIPES:
-        ready = _expanded(dict(RECIPES[name]))
+        ready = _expanded(dict(RECIPES[name][1]))
     else:
         ready = _merged({"score": {"method": name}}, imported(METHODS["score"][name]).stages)
     return _merged(ready | {"name": name}, table)
@@ -168,10 +184,11 @@ def _merged(table: Table, changes: Mapping[str, Any], keep_options: bool = False
 def _recipe(table: Table) -> Recipe:
     name, combine = str(table.pop("name", "custom")), table.pop("combine", "blend")
     decide = _options(Decide, table.pop("decide", {}), "decide")
+    max_size = size_in_bytes(table.pop("max_size", 0))
     if combine not in get_args(Combination):
         raise OptionError(f'combine cannot be "{combine}". It can be: {", ".join(get_args(Combination))}.')
     if "members" not in table:
-        return Recipe(name, (_pipeline(table),), combine, decide)
+        return Recipe(name, (_pipeline(table),), combine, decide, max_size)
     members = table.pop("members")
     if not isinstance(members, list | tuple) or not members:
         raise OptionError(f'members must be a list of recipes, such as ["linear", "bayes"], not {members!r}.')
@@ -180,7 +197,7 @@ def _recipe(table: Table) -> Recipe:
     recipes = [Recipe.of(member) for member in members]
     if nested := [recipe.name for recipe in recipes if len(recipe.members) > 1]:
         raise OptionError(f"{nested[0]} combines recipes itself, so it cannot be a member. List its members instead.")
-    return Recipe(name, tuple(recipe.members[0] for recipe in recipes), combine, decide)
+    return Recipe(name, tuple(recipe.members[0] for recipe in recipes), combine, decide, max_size)
 
 
 def _pipeline(table: Table) -> Pipeline:

@@ -64,17 +64,29 @@ METHODS: dict[str, dict[str, str]] = {
     },
 }
 
-#: Ready recipes besides the classifiers' own, in the shape of their TOML.
-RECIPES: dict[str, dict[str, Any]] = {
-    "auto": {"search": {}},
-    "vote": {"combine": "vote", "members": ["linear", "bayes", "maxent"]},
-    "ron-refit": {
-        "base": "ron",
-        "select": {"method": "chi", "combine": "mean", "features": 4000},
-        "weight": {"method": "tfidf", "sublinear": True, "smooth": False},
-        "score": {"refit": True},
-    },
-    "encoder": {"combine": "blend", "members": ["encoder-head", "auto"]},
+#: Ready recipes besides the classifiers' own: what each is, and its table.
+RECIPES: dict[str, tuple[str, dict[str, Any]]] = {
+    "auto": (
+        "The default: linear models whose settings are chosen on held-out folds.",
+        {"weight": {"idf_power": 0.5}, "score": {"label_names": 1.0}, "search": {}},
+    ),
+    "vote": (
+        "A vote among any recipes, named in members.",
+        {"combine": "vote", "members": ["linear", "bayes", "maxent"]},
+    ),
+    "ron-refit": (
+        "RON on more features, with its output layer solved again by ridge regression.",
+        {
+            "base": "ron",
+            "select": {"method": "chi", "combine": "mean", "features": 4000},
+            "weight": {"method": "tfidf", "sublinear": True, "smooth": False},
+            "score": {"refit": True},
+        },
+    ),
+    "encoder": (
+        "For few examples: a frozen pretrained encoder, blended with auto.",
+        {"combine": "blend", "members": ["encoder-head", "auto"]},
+    ),
 }
 
 #: What a model file may hold wherever a source, segmenter, reduction or scorer belongs.
@@ -90,6 +102,7 @@ PARTS: dict[str, str] = {
     "landmarks": "features.manifold.Landmarks",
     "linear": "scorers.linear.Linear",
     "sparse-linear": "scorers.linear.SparseLinear",
+    "presence": "scorers.presence.Presence",
     "trees": "scorers.trees.Trees",
     "neighbours": "scorers.neighbours.Neighbours",
     "support-vectors": "scorers.support_vectors.SupportVectors",

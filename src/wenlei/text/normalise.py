@@ -23,6 +23,7 @@ class Folding:
 
     sources: Codes
     targets: Codes
+    html: bool = False
 
     @cached_property
     def table(self) -> Codes:
@@ -35,6 +36,14 @@ class Folding:
         folded.flags.writeable = False  # like all code points, so that kernels compile once
         return Packed(folded, texts.offsets)
 
+    def cleaned(self, texts: Packed) -> Packed:
+        """The texts without their markup, if that was asked for. It comes before folding, and moves offsets."""
+        if not self.html:
+            return texts
+        from wenlei.text.markup import without_markup
+
+        return Packed.of(list(map(without_markup, texts.strings())))
+
     def check(self) -> None:
         expect(self.sources, np.uint32, (None,), below=_TABLE_SIZE)
         expect(self.targets, np.uint32, self.sources.shape, below=_TABLE_SIZE)
@@ -46,13 +55,15 @@ class Normalise(Options, frozen=True):
     width: bool = True
     case: bool = True
     traditional: bool = True
+    html: bool = False  # drop tags, scripts and navigation, and read entities
+    drop_duplicates: bool = False  # learn from only the first copy of a text
 
     def folding(self) -> Folding:
-        return _folding(self.width, self.case, self.traditional)
+        return _folding(self.width, self.case, self.traditional, self.html)
 
 
 @cache
-def _folding(width: bool, case: bool, traditional: bool) -> Folding:
+def _folding(width: bool, case: bool, traditional: bool, html: bool) -> Folding:
     identity = np.arange(_TABLE_SIZE, dtype=np.uint32)
     categories = map(unicodedata.category, map(chr, range(_TABLE_SIZE)))
     kinds = {code: kind for code, kind in enumerate(categories) if kind not in ("Cn", "Co")}
@@ -79,4 +90,4 @@ def _folding(width: bool, case: bool, traditional: bool) -> Folding:
         fold(OpenCC("t2s").convert(current()))
     table = table[table]  # a few simplified forms are simplified again, and folding twice must change nothing
     changed = table != identity
-    return Folding(identity[changed], table[changed])
+    return Folding(identity[changed], table[changed], html)

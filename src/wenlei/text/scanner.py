@@ -17,7 +17,7 @@ from wenlei.text.normalise import Folding, Normalise
 from wenlei.text.scan import count_terms
 from wenlei.text.source import Counts, Source, Terms
 from wenlei.text.texts import Packed, Texts
-from wenlei.text.vocabulary import LONGEST_GRAM, ROOT, Tree, Vocabulary
+from wenlei.text.vocabulary import LAST_LATIN, LONGEST_GRAM, ROOT, Tree, Vocabulary
 
 GramLength = Annotated[int, Meta(ge=1, le=LONGEST_GRAM)]
 
@@ -65,6 +65,7 @@ class Scanner(Source):
 
     def prepared(self, texts: Packed) -> Packed:
         """Texts as the kernel reads them."""
+        texts = self.folding.cleaned(texts)
         return self.segmenter.cut(self.folding.apply(texts)) if self.segmenter else texts
 
     def _count(self, texts: Packed, tree: Tree, grow: bool, tally: Ints, bounds: Ints) -> tuple[Counts, Codes]:
@@ -135,6 +136,14 @@ class Scanner(Source):
 
     def take(self, columns: Array) -> Scanner:
         return replace(self, vocabulary=self.vocabulary.take(columns))
+
+    def with_least_folding(self) -> Scanner:
+        """The same counts from a smaller model: a character that is unknown either way need not be folded."""
+        if self.segmenter:
+            return self
+        sources, targets = self.folding.sources, self.folding.targets
+        needed = (targets <= LAST_LATIN) | np.isin(targets, self.vocabulary.characters())
+        return replace(self, folding=replace(self.folding, sources=sources[needed], targets=targets[needed]))
 
     def check(self) -> None:
         self.folding.check()

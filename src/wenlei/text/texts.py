@@ -111,10 +111,6 @@ class Texts:
             )
         self.offsets = offsets_of(lengths)
 
-    @staticmethod
-    def of(column: Any) -> Texts:
-        return column if isinstance(column, Texts) else Texts(column)
-
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -21,6 +21,7 @@ UNIT = 0x8000_0000
 #: Longer words are cut, which bounds the depth of the tree.
 LONGEST_WORD = 48
 LONGEST_GRAM = 5
+LAST_LATIN = 0x24F
 
 _RIGHT = 0xFFFF_FFFF
 _GOLDEN = 0x9E37_79B9_7F4A_7C15
@@ -30,7 +31,7 @@ _SLOTS_PER_NODE = 3  # collisions cost mispredicted branches
 @inner
 def is_latin(code: int) -> bool:
     """Whether a code point is a Latin letter or a digit."""
-    if code >= 0x250:
+    if code > LAST_LATIN:
         return False
     return 0x61 <= code | 0x20 <= 0x7A or 0x30 <= code <= 0x39 or (code >= 0xC0 and code | 0x20 != 0xF7)
 
@@ -146,6 +147,11 @@ class Vocabulary:
         """Add these terms to a tree, matching them by their text. Returns the term that each one is there."""
         nodes = tree.absorb(self.keys, np.argsort(self._depths(), kind="stable")[1:])
         return nodes[1 : self.terms + 1].astype(np.int32) - 1
+
+    def characters(self) -> Array:
+        """The code points that the terms are made of."""
+        right = self.keys[1:] & _RIGHT
+        return np.unique(right[right < UNIT])
 
     def orders(self) -> Array:
         """How many characters or words each term has."""

@@ -20,9 +20,12 @@ _UNUSUAL = 0.01
 _Z = 1.28
 
 
-def uncalibrated(targets: Targets, sharpness: float) -> Decision:
+def uncalibrated(targets: Targets, sharpness: float, signed: bool) -> Decision:
+    """`signed` scores are positive for the labels that apply. Otherwise the best label applies, and those near it."""
     priors = (targets.sizes / targets.documents).astype(np.float32)
-    return Decision(priors, (sharpness, 0.0, 0.0, 0.0))
+    return Decision(
+        priors, (sharpness, 0.0, 0.0, 0.0) if signed or not targets.multilabel else (0.0, sharpness, 0.0, 1.0)
+    )
 
 
 def calibrated(start: Decision, scores: Scores, truth: Targets) -> Decision:
@@ -32,7 +35,7 @@ def calibrated(start: Decision, scores: Scores, truth: Targets) -> Decision:
     scores, truth = scores.take(evidenced), truth.take(evidenced)
     decision = replace(start, calibrated=True, usual_known=float(np.quantile(scores.known, _UNUSUAL)))
     if truth.multilabel:
-        decision = replace(decision, slopes=_label_slopes(scores.values, truth, start.slopes[0]))
+        decision = replace(decision, slopes=_label_slopes(scores.values, truth, max(start.slopes[:2])))
         return replace(decision, threshold=_best_threshold(decision.probabilities(scores, True), truth))
     sharpness = best_sharpness(scores.values, truth.classes, start.slopes[0])
     knots = _knots(tempered(scores.values, sharpness)[1], scores.values.argmax(axis=1) == truth.classes, truth.labels)
@@ -102,13 +105,18 @@ def _best_threshold(probabilities: Floats, truth: Targets) -> float:
     return float(candidates[np.argmax(f1)])
 
 
-def precision_threshold(given: Rows, truth: Targets, target: float) -> float | None:
-    """The lowest confidence above which answers are, by a lower bound, at least `target` precise; if there is one."""
+def precision_threshold(given: Rows, truth: Targets, target: float) -> tuple[float, str]:
+    """The lowest confidence above which answers are, by a lower bound, `target` precise; and a sentence on it."""
     order = np.argsort(-given.values, kind="stable")
     confidences, right = given.values[order], np.cumsum(are_right(given, truth)[order])
     lower = wilson(right, np.arange(1, len(order) + 1), _Z)[0]
     ends_a_tie = np.diff(confidences, append=-1) < 0
     reached = np.flatnonzero((lower >= target) & ends_a_tie)
     if not len(reached) or reached[-1] < 0.01 * given.height:  # a few lucky answers prove nothing
-        return None
-    return 0.0 if reached[-1] == len(order) - 1 else float(confidences[reached[-1]])
+        return 0.0, f"The data cannot support a precision of {target:.1%}, so no threshold is stored."
+    last = reached[-1]
+    least, answered = float(confidences[last]), len(np.unique(given.owners()[order[: last + 1]])) / given.height
+    return least, (
+        f"For a precision of {target:.1%}, answers with a confidence below {least:.3f} are withheld. "
+        f"About {answered:.0%} of texts will be answered ({right[last] / (last + 1):.1%} right on held-out texts)."
+    )

@@ -11,9 +11,11 @@ import numpy as np
 
 from wenlei import parallel
 from wenlei.arrays import Array, Offsets
+from wenlei.corpus.layout import Layout
+from wenlei.corpus.limits import MAX_LABELS
 from wenlei.errors import DataError
 from wenlei.features.targets import Targets
-from wenlei.model.labels import MAX_LABELS, Label, Labels, encode
+from wenlei.model.labels import Label, Labels, encode
 from wenlei.model.recipe import Pipeline
 from wenlei.progress import log
 from wenlei.text.normalise import Normalise
@@ -46,12 +48,12 @@ def text_hashes(texts: Texts) -> Offsets:
 
 
 class Dataset:
-    def __init__(self, texts: Texts, labels: Labels, targets: Targets) -> None:
-        self.texts, self.labels, self.targets = texts, labels, targets
+    def __init__(self, texts: Texts, labels: Labels, targets: Targets, layout: Layout | None = None) -> None:
+        self.texts, self.labels, self.targets, self.layout = texts, labels, targets, layout
         self._counted: dict[tuple[Normalise, Terms], tuple[Source, Counts]] = {}
 
     @staticmethod
-    def of(texts: Any, labels: Any, level_separator: str | None = None) -> Dataset:
+    def of(texts: Any, labels: Any, layout: Layout | None = None) -> Dataset:
         """Check what a user gave, leaving out rows with no text or no label."""
         column, values, targets = paired(texts, labels)
         strings = column.strings()
@@ -68,7 +70,8 @@ class Dataset:
             raise DataError(f"The data has {found}. Training needs examples of at least two classes.")
         if len(values) > MAX_LABELS:
             raise DataError(f"The data has {len(values):,} labels; the limit is {MAX_LABELS:,}. Is that column an id?")
-        return Dataset(column, Labels(tuple(values), targets.multilabel, level_separator or None), targets)
+        separator = layout.level_separator if layout else None
+        return Dataset(column, Labels(tuple(values), targets.multilabel, separator), targets, layout)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -81,6 +84,11 @@ class Dataset:
     def groups(self) -> Array:
         """A number for each document, shared by copies of one text."""
         return np.unique(text_hashes(self.texts), return_inverse=True)[1]
+
+    def distinct(self, documents: Offsets) -> Offsets:
+        """The documents, less those that repeat an earlier one's text and first label."""
+        keys = self.groups[documents] * (len(self.labels) + 1) + self.targets.first_labels[documents]
+        return documents[np.sort(np.unique(keys, return_index=True)[1])]
 
     def counted(self, pipeline: Pipeline) -> tuple[Source, Counts]:
         """The pipeline's source, learnt from all the texts without their labels, and what it reads in them."""

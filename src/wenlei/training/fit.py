@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from wenlei import parallel
-from wenlei.arrays import Array, Ints, Offsets, Rows
+from wenlei.arrays import Array, Floats, Ints, Offsets, Rows
 from wenlei.errors import DataError
 from wenlei.features.statistics import TermStatistics
 from wenlei.features.targets import Targets
@@ -18,6 +18,7 @@ from wenlei.model.recipe import Pipeline
 from wenlei.scorers.scorer import Names
 from wenlei.text.source import Counts, Source
 from wenlei.training.dataset import Dataset
+from wenlei.training.shrink import by_importance, linear_parts
 
 _ROWS_AT_ONCE = 512
 
@@ -35,12 +36,14 @@ class Vectorised:
     frequencies: Ints  # each feature's df
 
 
-def vectorise(pipeline: Pipeline, counts: Counts, documents: Offsets, targets: Targets, seed: int) -> Vectorised:
-    """Select, weigh and reduce by the given documents alone; `targets` are theirs."""
+def vectorise(
+    pipeline: Pipeline, counts: Counts, documents: Offsets, targets: Targets, seed: int, terms: Array | None = None
+) -> Vectorised:
+    """Select (unless the `terms` are given), weigh and reduce by the given documents alone; `targets` are theirs."""
     weighting, frequencies = None, np.empty(0, np.int32)
     if pipeline.reader.counts_terms:
         statistics = TermStatistics(counts.rows, documents, targets)
-        terms = pipeline.select.select(statistics)
+        terms = pipeline.select.select(statistics) if terms is None else terms
         if not len(terms):
             raise NothingToLearnError(
                 "No term is left to learn from. Lower select.min_df, or loosen the filters of the terms stage."
@@ -64,25 +67,42 @@ class Fitted:
     def score(self, documents: Offsets, labels: int) -> Scores:
         spans = parallel.spans(len(documents), _ROWS_AT_ONCE)
         scores = Scores.joined(parallel.each(lambda span: self.branch.score(self.counts, documents[span]), spans))
-        if len(self.present) == labels:
-            return scores
-        values = np.repeat(scores.values.min(axis=1, keepdims=True) - 1, labels, axis=1)
-        values[:, self.present] = scores.values
-        return Scores(values, scores.known)
+        return Scores(widened(scores.values, self.present, labels), scores.known)
 
 
-def fit(pipeline: Pipeline, data: Dataset, documents: Offsets, seed: int) -> Fitted:
-    pipeline.score.check_labels(data.labels.names)
+def widened(scores: Floats, present: Array, labels: int) -> Floats:
+    """Scores for all the labels, from those of the `present` ones. The others come last."""
+    if len(present) == labels:
+        return scores
+    values = np.repeat(scores.min(axis=1, keepdims=True) - 1, labels, axis=1)
+    values[:, present] = scores
+    return values
+
+
+def prepare(
+    pipeline: Pipeline, data: Dataset, documents: Offsets, seed: int, terms: Array | None = None
+) -> tuple[Task, Vectorised, Array]:
+    """What a learner gets from some of the documents; the stages that made it; and which labels are among them."""
     source, counts = data.counted(pipeline)
+    documents = data.distinct(documents) if pipeline.normalise.drop_duplicates else documents
     targets, present = data.targets.take(documents).compacted()
     if len(present) < 2:
         raise NothingToLearnError("Training needs examples of at least two classes.")
-    vectorised = vectorise(pipeline, counts, documents, targets, seed)
+    vectorised = vectorise(pipeline, counts, documents, targets, seed, terms)
     names = Names(partial(vectorised.vectoriser.names, source), [data.labels.names[label] for label in present])
     task = Task(vectorised.vectors, targets, names, seed, partial(vectorised.vectoriser.read, source))
-    scorer = pipeline.score.fit(suited(task, pipeline))
-    branch = Branch(0, vectorised.vectoriser, scorer, pipeline.score.sharpness)
-    return Fitted(source, counts, branch, present, vectorised.frequencies)
+    return suited(task, pipeline), vectorised, present
+
+
+def fit(pipeline: Pipeline, data: Dataset, documents: Offsets, seed: int, terms: Array | None = None) -> Fitted:
+    pipeline.score.check_labels(data.labels.names)
+    task, vectorised, present = prepare(pipeline, data, documents, seed, terms)
+    branch = Branch(0, vectorised.vectoriser, pipeline.score.fit(task), pipeline.score.sharpness)
+    if 0 < pipeline.room < task.vectors.width:  # keep what this fit leans on most, and fit to that
+        scorer, weighting = linear_parts(branch)
+        kept = np.sort(by_importance(scorer, weighting, vectorised.frequencies)[: pipeline.room])
+        return fit(pipeline, data, documents, seed, weighting.terms[kept])
+    return Fitted(*data.counted(pipeline), branch, present, vectorised.frequencies)
 
 
 def suited(task: Task, pipeline: Pipeline) -> Task:

@@ -32,10 +32,9 @@ class Folds:
     def of(data: Dataset, seed: int, parts: int = FOLDS, enough: int | None = ENOUGH) -> Folds:
         """Deal each class evenly into `parts`, copies of a text together; use as many parts as hold `enough` rows."""
         firsts = np.unique(data.groups, return_index=True)[1]
-        rows = data.targets.rows
-        strata = np.where(np.diff(rows.offsets), np.append(rows.columns, -1)[rows.offsets[:-1]], -1)[firsts]
+        strata = data.targets.first_labels[firsts]
         if enough:
-            parts = max(parts, len(data) // max(enough, min(10 * enough, _MOST_CELLS // rows.width)))
+            parts = max(parts, len(data) // max(enough, min(10 * enough, _MOST_CELLS // len(data.labels))))
         shuffled = np.random.default_rng(seed).permutation(len(firsts))
         dealt = np.empty(len(firsts), np.int64)
         dealt[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(firsts)) % parts
@@ -63,10 +62,13 @@ def no_scores(documents: int, labels: int) -> Scores:
     return Scores(np.zeros((documents, labels), np.float32), np.zeros(documents, np.float32))
 
 
-def held_out_scores(pipeline: Pipeline, data: Dataset, folds: Folds, seed: int) -> Scores:
-    """Scores of `folds.held_out`, each from a model that was fitted, selection included, without its fold."""
+def held_out_scores(pipeline: Pipeline, data: Dataset, folds: Folds, seed: int, first: int = 0) -> Scores:
+    """Scores of `folds.held_out`, each from a model that was fitted, selection included, without its fold.
+
+    Folds before the `first` are left out.
+    """
     data.counted(pipeline)  # once, before the threads need it
-    with progress.task("Estimating", folds.count) as advance, progress.shown_on(None):
+    with progress.task("Estimating", folds.count - first) as advance, progress.shown_on(None):
 
         def score(fold: int) -> Scores:
             try:
@@ -76,4 +78,4 @@ def held_out_scores(pipeline: Pipeline, data: Dataset, folds: Folds, seed: int) 
             finally:
                 advance()
 
-        return Scores.joined(parallel.each(score, range(folds.count)))
+        return Scores.joined(parallel.each(score, range(first, folds.count)))

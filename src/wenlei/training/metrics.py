@@ -85,9 +85,14 @@ def reliability(confidences: Array, right: Array) -> tuple[Array, Array, Array]:
     )
 
 
+def dealt(documents: int, parts: int) -> Array:
+    """A part for each document, at random but always the same."""
+    return np.random.default_rng(0).permutation(documents) % parts
+
+
 def _counts(given: Rows, right: Array, truth: Targets, width: int, parts: int = 1) -> list[Array]:
     """Hits, answers and true labels, each of shape (parts, width), with the documents dealt at random into parts."""
-    part = np.random.default_rng(0).permutation(given.height) % parts * width
+    part = dealt(given.height, parts) * width
     said, true = part[given.owners()] + given.columns, part[truth.owners] + truth.rows.columns
     return [np.bincount(cells, minlength=parts * width).reshape(parts, width) for cells in (said[right], said, true)]
 

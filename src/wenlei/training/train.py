@@ -7,12 +7,16 @@ import numpy as np
 from wenlei.model.ensemble import Ensemble, Scores, combined
 from wenlei.model.recipe import Recipe
 from wenlei.model.trained import Origin, Trained, answer
+from wenlei.training.assessment import Assessment
 from wenlei.training.calibration import calibrated, precision_threshold, uncalibrated
 from wenlei.training.dataset import Dataset
 from wenlei.training.fit import fit
 from wenlei.training.folds import Folds, held_out_scores
-from wenlei.training.metrics import are_right, evaluate
 from wenlei.training.search import search
+from wenlei.training.shrink import shrunk
+
+#: Below this many texts a label, a pretrained encoder usually does much better than n-grams.
+_FEW_EXAMPLES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,10 @@ class Trial:
     notes: list[str]
 
 
+def _sharpnesses(recipe: Recipe) -> list[float]:
+    return [member.score.sharpness for member in recipe.members]
+
+
 def try_out(recipe: Recipe, data: Dataset, folds: Folds, seed: int) -> Trial:
     members, parts, notes = [], [], []
     for member in recipe.members:
@@ -36,7 +44,7 @@ def try_out(recipe: Recipe, data: Dataset, folds: Folds, seed: int) -> Trial:
             scores = held_out_scores(member, data, folds, seed)
         members.append(member)
         parts.append(scores)
-    weights = [member.score.sharpness for member in members]
+    weights = _sharpnesses(recipe)
     return Trial(
         replace(recipe, members=tuple(members)), weights, folds, combined(parts, weights, recipe.combine), notes
     )
@@ -45,7 +53,8 @@ def try_out(recipe: Recipe, data: Dataset, folds: Folds, seed: int) -> Trial:
 def needs_trial(recipe: Recipe) -> bool:
     """Whether the recipe has choices to make on held-out folds."""
     blends = len(recipe.members) > 1 and recipe.combine == "blend"
-    return blends or bool(recipe.decide.target_precision) or any(member.search for member in recipe.members)
+    searches = any(member.search for member in recipe.members)
+    return blends or searches or bool(recipe.decide.target_precision or recipe.max_size)
 
 
 def fit_all(recipe: Recipe, weights: list[float], data: Dataset, seed: int) -> Trained:
@@ -57,35 +66,45 @@ def fit_all(recipe: Recipe, weights: list[float], data: Dataset, seed: int) -> T
         for fitted, weight in zip(fits, weights, strict=True)
     ]
     ensemble = Ensemble(tuple(sources), tuple(branches), recipe.combine).trimmed()
-    origin = Origin(recipe.to_table(), seed, len(data), data.targets.sizes.astype(np.int64), fits[0].frequencies)
-    return Trained(data.labels, ensemble, uncalibrated(data.targets, weights[0] if len(fits) == 1 else 1.0), origin)
+    signed = all(member.score.multilabel for member in recipe.members) and (len(fits) == 1 or recipe.combine != "vote")
+    decision = uncalibrated(data.targets, weights[0] if len(fits) == 1 else 1.0, signed)
+    sizes = data.targets.sizes.astype(np.int64)
+    origin = Origin(recipe.to_table(), seed, len(data), sizes, fits[0].frequencies, layout=data.layout)
+    return Trained(data.labels, ensemble, decision, origin)
 
 
-def with_trial(model: Trained, trial: Trial, data: Dataset) -> Trained:
-    """The model, calibrated on the trial and holding its estimate."""
-    truth = data.targets.take(trial.folds.held_out)
+def train_once(recipe: Recipe, data: Dataset, seed: int) -> Trained:
+    return fit_all(recipe, _sharpnesses(recipe), data, seed)
+
+
+def with_trial(model: Trained, trial: Trial, data: Dataset) -> tuple[Trained, Assessment]:
+    """The model, calibrated on the trial and holding its estimate; and the held-out answers behind that."""
+    held_out = trial.folds.held_out
+    truth = data.targets.take(held_out)
     decision = calibrated(model.decision, trial.scores, truth)
-    given = answer(trial.scores, decision, data.labels).given
-    estimate = evaluate(given, truth, data.labels.answers, data.labels, trial.folds.description())
+    answers = answer(trial.scores, decision, data.labels)
+    assessment = Assessment(data.texts, held_out, answers, truth, data.labels.answers, trial.folds.description())
     notes = list(trial.notes)
     if target := trial.recipe.decide.target_precision:
-        least = precision_threshold(given, truth, target)
-        if least is None:
-            notes.append(f"The data cannot support a precision of {target:.1%}, so no threshold is stored.")
-        else:
-            decision = replace(decision, min_confidence=least)
-            kept = given.values >= least
-            share, precision = len(np.unique(given.owners()[kept])) / given.height, are_right(given, truth)[kept].mean()
-            notes.append(
-                f"For a precision of {target:.1%}, answers below a confidence of {least:.3f} are withheld. "
-                f"About {share:.0%} of texts will be answered ({precision:.1%} right on held-out texts)."
-            )
-    origin = replace(model.origin, notes=tuple(notes), estimate=estimate.to_dict())
-    return replace(model, decision=decision, origin=origin)
+        least, note = precision_threshold(answers.given, truth, target)
+        decision = replace(decision, min_confidence=least)
+        notes.append(note)
+    origin = replace(model.origin, notes=tuple(notes), estimate=assessment.evaluation.to_dict())
+    return replace(model, decision=decision, origin=origin), assessment
 
 
-def train(recipe: Recipe, data: Dataset, seed: int, estimate: bool) -> tuple[Trained, Trial | None]:
-    if not estimate and not needs_trial(recipe):
-        return fit_all(recipe, [member.score.sharpness for member in recipe.members], data, seed), None
+def train_with_estimate(recipe: Recipe, data: Dataset, seed: int) -> tuple[Trained, Assessment]:
     trial = try_out(recipe, data, Folds.of(data, seed), seed)
-    return with_trial(fit_all(trial.recipe, trial.weights, data, seed), trial, data), trial
+    if recipe.name == "auto" and len(data) < _FEW_EXAMPLES * min(len(data.labels), 40):
+        trial.notes.append("With so few texts a label, --recipe encoder is usually much more accurate.")
+    model, assessment = with_trial(fit_all(trial.recipe, trial.weights, data, seed), trial, data)
+    if (smaller := shrunk(model, recipe.max_size)) is model:
+        return model, assessment
+    # Fitting again to the features that are left recovers most of the loss, and the estimate must be of that model.
+    room = len(smaller.origin.frequencies)
+    narrow = try_out(
+        replace(trial.recipe, members=(replace(trial.recipe.members[0], room=room),)), data, trial.folds, seed
+    )
+    narrow.notes.extend([*trial.notes, f"Kept about {room:,} terms, with 8-bit weights, to fit the size."])
+    model, assessment = with_trial(fit_all(narrow.recipe, narrow.weights, data, seed), narrow, data)
+    return shrunk(model, recipe.max_size), assessment

@@ -1,0 +1,184 @@
+"""Faults in labelled data: likely wrong labels, copies, overlap with a test set, doubtful labels and boilerplate."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from wenlei.analysis.boilerplate import Giveaway, giveaways
+from wenlei.analysis.duplicates import near_groups
+from wenlei.arrays import Array, Floats
+from wenlei.corpus.excel import MAX_CELL
+from wenlei.corpus.folders import split_of
+from wenlei.corpus.read import Corpus
+from wenlei.model.ensemble import Scores
+from wenlei.model.recipe import Recipe
+from wenlei.progress import log
+from wenlei.text.normalise import Normalise
+from wenlei.text.scanner import Ngrams
+from wenlei.text.texts import Packed, Texts
+from wenlei.training.calibration import calibrated, uncalibrated
+from wenlei.training.dataset import Dataset, text_hashes
+from wenlei.training.folds import Folds
+from wenlei.training.train import try_out
+
+#: A label with fewer texts can hardly be learnt or measured.
+SMALL = 5
+_FOLDS = 10
+_EXCEL_LENGTH = MAX_CELL // 2 - 1  # a character may take two of its units
+
+
+class Suspect(msgspec.Struct, frozen=True, gc=False):
+    index: int  # among the texts
+    suggested: Any  # a label, or a list of them
+    doubt: float  # from 0 to 1: how much likelier the suggestion is than the label given
+
+
+class Audit(msgspec.Struct, frozen=True):
+    """Texts are named by their index; a group is a list of them."""
+
+    documents: int
+    suspects: list[Suspect]  # the most doubtful first
+    duplicates: list[list[int]]
+    near_duplicates: list[list[int]]  # groups that hold at least two different texts
+    conflicts: list[list[int]]  # copies under different labels
+    small_labels: dict[str, int]
+    spellings: list[list[str]]  # labels that may be one
+    giveaways: list[Giveaway]
+    test_documents: int
+    overlap: list[int]  # test texts that are in the training data
+    near_overlap: list[int]  # those that nearly are
+
+
+def audit(data: Dataset, test: Sequence[str] = (), seed: int = 0) -> Audit:
+    everything = Texts([*data.texts.strings(), *test])
+    copies = text_hashes(everything)
+    near = near_groups(Ngrams().fit(everything, Normalise())[1].rows)
+    size = len(data)
+    exact_overlap = np.isin(copies[size:], copies[:size])
+    duplicates, label_sets = _groups(copies[:size]), data.targets.rows
+    own = [frozenset(labels.tolist()) for labels in np.split(label_sets.columns, label_sets.offsets[1:-1])]
+    suspects = _suspects(data, seed)
+    return Audit(
+        documents=size,
+        suspects=suspects,
+        duplicates=duplicates,
+        near_duplicates=[group for group in _groups(near[:size]) if np.ptp(data.groups[group])],
+        conflicts=[group for group in duplicates if len({own[index] for index in group}) > 1],
+        small_labels={name: int(n) for name, n in zip(data.labels.names, data.targets.sizes, strict=True) if n < SMALL},
+        spellings=_spellings(data, suspects),
+        giveaways=giveaways(data),
+        test_documents=len(test),
+        overlap=np.flatnonzero(exact_overlap).tolist(),
+        near_overlap=np.flatnonzero(np.isin(near[size:], near[:size]) & ~exact_overlap).tolist(),
+    )
+
+
+def _groups(keys: Array) -> list[list[int]]:
+    """The indices that share a key, for each key that is shared."""
+    _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    groups = defaultdict(list)
+    for index in np.flatnonzero(sizes[group] > 1).tolist():
+        groups[group[index]].append(index)
+    return list(groups.values())
+
+
+def _held_out_probabilities(data: Dataset, seed: int) -> tuple[Floats, Scores, float]:
+    folds = Folds.of(
+        data, seed, _FOLDS if len(data) * len(data.labels) < 2e6 and data.texts.offsets[-1] < 5e6 else 4, None
+    )
+    trial = try_out(Recipe.of("auto"), data, folds, seed)
+    scores = trial.scores.take(np.argsort(folds.held_out))
+    decision = calibrated(uncalibrated(data.targets, trial.weights[0], signed=True), scores, data.targets)
+    return decision.probabilities(scores, data.labels.multilabel), scores, decision.threshold
+
+
+def _suspects(data: Dataset, seed: int) -> list[Suspect]:
+    """Texts that a model which never saw them would label otherwise."""
+    probabilities, scores, threshold = _held_out_probabilities(data, seed)
+    labels, rows = data.labels.values, data.everything
+    if data.labels.multilabel:
+        true, said = data.targets.dense(), probabilities >= threshold
+        doubts = np.where(true != said, np.abs(true - probabilities), 0).max(axis=1)
+    else:
+        best = probabilities.argmax(axis=1)
+        leading, given = probabilities[rows, best], probabilities[rows, data.targets.classes]
+        doubts = (leading - given) / (leading + given)
+    doubtful = np.flatnonzero((doubts > 0) & (scores.known > 0))
+
+    def suggestion(row: int) -> Any:
+        return [labels[label] for label in np.flatnonzero(said[row])] if data.labels.multilabel else labels[best[row]]
+
+    ranked = doubtful[np.argsort(-doubts[doubtful], kind="stable")].tolist()
+    return [Suspect(row, suggestion(row), float(doubts[row])) for row in ranked]
+
+
+def _spellings(data: Dataset, suspects: list[Suspect]) -> list[list[str]]:
+    """Labels that differ only in script, case, width or joining marks; and look-alikes that the model takes for one."""
+    names = data.labels.names
+    plain = [
+        re.sub(r"[\s_]|(?<=\w)[-·/](?=\D)", "", name)
+        for name in Normalise().folding().apply(Packed.of(names)).strings()
+    ]
+    found = [[names[label] for label in group] for group in _groups(np.array(plain))]
+    taken_for: dict[tuple[int, str], int] = defaultdict(int)
+    for suspect in suspects if not data.labels.multilabel else ():
+        taken_for[data.targets.classes[suspect.index], str(suspect.suggested)] += 1
+    place = {name: label for label, name in enumerate(names)}
+    for (label, other), texts in taken_for.items():
+        one, two = plain[label], plain[place[other]]
+        alike = one != two and not one.isdecimal() and difflib.SequenceMatcher(None, one, two).ratio() >= 0.66
+        if (
+            alike
+            and texts > 0.6 * data.targets.sizes[label]
+            and 4 * data.targets.sizes[label] <= data.targets.sizes[place[other]]
+        ):
+            found.append([other, names[label]])
+    return found
+
+
+def holds_test_split(paths: Sequence[str]) -> bool:
+    """Whether the data is one folder with a training split and a test split."""
+    children = Path(paths[0]).iterdir() if len(paths) == 1 and Path(paths[0]).is_dir() else ()
+    kinds = {split_of(child.name) for child in children}
+    return "train" in kinds and bool(kinds & {"test", "dev"})
+
+
+def sheet(found: Audit, corpus: Corpus, for_excel: bool) -> dict[str, list[Any]]:
+    """Columns with a row for each text that has a fault, the likeliest wrong labels first.
+
+    The label and text columns are named as in the data, so that the corrected sheet can be read as data again.
+    """
+    suspects = {suspect.index: suspect for suspect in found.suspects}
+    faults: dict[int, list[str]] = defaultdict(list, {index: ["likely wrong label"] for index in suspects})
+    kinds = {"two labels": found.conflicts, "duplicate": found.duplicates, "near duplicate": found.near_duplicates}
+    for kind, groups in kinds.items():
+        for number, group in enumerate(groups, 1):
+            for index in group:
+                faults[index].append(f"{kind} #{number}")
+
+    def cell(label: Any) -> Any:
+        return (corpus.layout.label_separator or "|").join(map(str, label)) if isinstance(label, list) else label
+
+    columns: dict[str, list[Any]] = {
+        "suggested": [cell(suspects[index].suggested) if index in suspects else None for index in faults],
+        "doubt": [round(suspects[index].doubt, 4) if index in suspects else None for index in faults],
+        "fault": ["; ".join(faults[index]) for index in faults],
+        "file": [corpus.files[index] for index in faults],
+        "row": [corpus.rows[index] for index in faults],
+    }
+    text, label = (
+        names[0] if len(names) == 1 and names[0] not in columns else default
+        for names, default in ((corpus.layout.text, "text"), (corpus.layout.label, "label"))
+    )
+    texts = [corpus.texts[index] for index in faults]
+    if for_excel and (long := sum(len(text) > _EXCEL_LENGTH for text in texts)):
+        log.warning(f"{long:,} texts are too long for a cell, so the sheet shows their start. CSV keeps them whole.")
+        texts = [text[:_EXCEL_LENGTH] + "…" * (len(text) > _EXCEL_LENGTH) for text in texts]
+    own = {text: texts, label: [cell(corpus.labels[index]) for index in faults]}
+    return own | columns

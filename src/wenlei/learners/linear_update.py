@@ -1,0 +1,85 @@
+"""Updating a linear SVM without its old documents.
+
+Two things stand in for them. Each weight is held to its old value as firmly as the old documents with its term
+would have held it. And a new label, which has never seen a counter-example, gets made-up ones: bags of terms drawn
+from the old frequencies, leaning toward each old label as its weights do.
+"""
+
+import numpy as np
+
+from wenlei.arrays import Floats, Rows, offsets_of
+from wenlei.errors import OptionError
+from wenlei.lanes import lanes_table
+from wenlei.learners.dual_descent import BIAS_SPREAD, Descent
+from wenlei.learners.learner import NOT_UPDATABLE, History, Task
+from wenlei.scorers.linear import Linear, SparseLinear, linear_scorer
+from wenlei.scorers.scorer import Scorer
+
+#: About this share of the old documents lay inside a label's margin, and so held its weights.
+_ACTIVE = 0.3
+#: A few corrections must outweigh many old documents to take effect, but by no more than this.
+_MOST_EMPHASIS = 10.0
+_MADE_UP = 10_000
+_MOST_DRAWS = 4_000_000
+_LEANING = 3.0
+_TOLERANCE, _PASSES = 0.05, 30
+
+
+def updated(task: Task, history: History, c: float) -> Scorer:
+    old, new = history.scorer, task.vectors
+    if not isinstance(old, Linear | SparseLinear):
+        raise OptionError(NOT_UPDATABLE)
+    features, labels = len(history.frequencies), len(history.sizes)
+    typical_square = (
+        np.mean((new.values / np.maximum(history.term_weights[new.columns], 1e-6)) ** 2) if len(new.values) else 0
+    )
+    firmness = 2 * c * _ACTIVE * history.frequencies * history.term_weights[:features] ** 2 * typical_square
+    cost = c * np.clip(np.sqrt(history.documents / new.height), 1, _MOST_EMPHASIS)
+    both = Rows.stacked([new, _made_up(old, history, task)]) if task.targets.labels > labels else new
+
+    def old_block(block: slice) -> Floats:
+        start = lanes_table(new.width + 1)
+        start[:features, : block.stop - block.start], start[-1, : block.stop - block.start] = (
+            old.block(block),
+            old.bias[block],
+        )
+        spread = lanes_table(new.width, rest=1.0)
+        spread[:features] = 1 / (1 + firmness[:, None])
+        descent = Descent(new, task.seed, spread, start, 1 / (1 / BIAS_SPREAD + 2 * c * _ACTIVE * history.documents))
+        return descent.solve(np.where(task.targets.dense(block), cost, -cost), _TOLERANCE, _PASSES)
+
+    def new_block(block: slice) -> Floats:
+        costs = np.full((both.height, block.stop - block.start), -c * history.documents / (both.height - new.height))
+        costs[: new.height] = np.where(task.targets.dense(block), cost, -cost)
+        return Descent(both, task.seed).solve(costs, _TOLERANCE, _PASSES)
+
+    def solve(block: slice) -> Floats:
+        parts = [
+            (old_block, slice(block.start, min(block.stop, labels))),
+            (new_block, slice(max(block.start, labels), block.stop)),
+        ]
+        return np.hstack([fit(part)[:, : part.stop - part.start] for fit, part in parts if part.start < part.stop])
+
+    return linear_scorer(new.width, task.targets.labels, solve)
+
+
+def _made_up(old: Linear | SparseLinear, history: History, task: Task) -> Rows:
+    """Vectors like the old documents', as long as the new ones, for the old labels in proportion."""
+    random = np.random.default_rng(task.seed)
+    lengths = np.maximum(np.diff(task.vectors.offsets), 1)
+    documents = int(min(_MADE_UP, max(history.documents, 1000), max(100, _MOST_DRAWS / lengths.mean())))
+    parts = []
+    for label, count in enumerate(random.multinomial(documents, history.sizes / history.sizes.sum())):
+        if not count:
+            continue
+        weights = old.block(slice(label, label + 1))[:, 0]
+        chances = np.cumsum(history.frequencies * np.exp(np.clip(_LEANING * weights, -3, 3), dtype=float))
+        offsets = offsets_of(random.choice(lengths, count))
+        terms = np.searchsorted(chances[:-1], random.random(offsets[-1]) * chances[-1]).astype(np.int32)
+        matrix = Rows(offsets, terms, history.term_weights[terms], task.vectors.width).to_scipy()
+        matrix.sum_duplicates()
+        parts.append(Rows.of(matrix))
+    made_up = Rows.stacked(parts)
+    owners, size = made_up.owners(), np.sqrt(np.square(task.vectors.values).sum(dtype=float) / task.vectors.height)
+    norms = np.sqrt(np.bincount(owners, made_up.values**2))
+    return made_up._replace(values=(made_up.values * size / np.maximum(norms, 1e-9)[owners]).astype(np.float32))
