@@ -8,6 +8,7 @@ from wenlei.model.ensemble import Ensemble, Scores, combined
 from wenlei.model.recipe import Recipe
 from wenlei.model.trained import Origin, Trained, answer
 from wenlei.training.assessment import Assessment
+from wenlei.training.blend import blend
 from wenlei.training.calibration import calibrated, precision_threshold, uncalibrated
 from wenlei.training.dataset import Dataset
 from wenlei.training.fit import fit
@@ -45,9 +46,11 @@ def try_out(recipe: Recipe, data: Dataset, folds: Folds, seed: int) -> Trial:
         members.append(member)
         parts.append(scores)
     weights = _sharpnesses(recipe)
-    return Trial(
-        replace(recipe, members=tuple(members)), weights, folds, combined(parts, weights, recipe.combine), notes
-    )
+    if recipe.combine == "blend":
+        weights, scores = blend(parts, weights, data, folds.held_out)
+    else:
+        scores = combined(parts, weights, recipe.combine)
+    return Trial(replace(recipe, members=tuple(members)), weights, folds, scores, notes)
 
 
 def needs_trial(recipe: Recipe) -> bool:
