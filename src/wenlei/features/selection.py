@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from wenlei.arrays import Array
+from wenlei.features import relevance
 from wenlei.features.statistics import Contingency, TermStatistics
 from wenlei.options import Count, CountOrZero, Options, Share
 
@@ -26,11 +27,15 @@ class Selector(Options, frozen=True):
     def scores(self, statistics: TermStatistics, terms: Array) -> Array:
         raise NotImplementedError
 
-    def select(self, statistics: TermStatistics) -> Array:
-        """The chosen terms, the most frequent first: their rows of any table then share the cache."""
+    def candidates(self, statistics: TermStatistics) -> Array:
+        """The terms whose df lies within the limits."""
         df, documents = statistics.frequencies, len(statistics.documents)
         min_df = self.min_df if self.min_df != "auto" else 2 if documents > _MANY_DOCUMENTS else 1
-        terms = np.flatnonzero((df >= min_df) & (df <= self.max_df * documents))
+        return np.flatnonzero((df >= min_df) & (df <= self.max_df * documents))
+
+    def select(self, statistics: TermStatistics) -> Array:
+        """The chosen terms, the most frequent first: their rows of any table then share the cache."""
+        df, terms = statistics.frequencies, self.candidates(statistics)
         if 0 < self.features < len(terms):
             terms = np.sort(terms[np.argsort(-self.scores(statistics, terms), kind="stable")[: self.features]])
         rarity = ~np.minimum(df[terms], 0xFFFF).astype(np.uint16)  # NumPy sorts 16 bits in linear time
@@ -60,18 +65,41 @@ class ClassSelector(Selector, frozen=True):
         return statistics.measure(terms, lambda table: combine(self.class_scores(table), axis=1))
 
 
-def chi_square(table: Contingency) -> Array:
-    """The CHI statistic of each term and class; 0 where a margin of the table is empty."""
-    a, b, c, d = table
-    margins = (a + c) * (b + d) * (a + b) * (c + d)
-    return np.asarray(table.documents * (a * d - b * c) ** 2 / np.maximum(margins, 1))
+class SummingSelector(Selector, frozen=True):
+    """A selector whose formula is a sum over the classes."""
+
+    features: CountOrZero = 10_000
+
+    def scores(self, statistics: TermStatistics, terms: Array) -> Array:
+        return statistics.measure(terms, lambda table: self.class_scores(table).sum(axis=1))
+
+
+class InformationGain(SummingSelector, frozen=True):
+    """Information gain: how far knowing whether the term occurs lowers the entropy of the class."""
+
+    def class_scores(self, table: Contingency) -> Array:
+        return relevance.information_gain(table)
+
+
+class CrossEntropy(SummingSelector, frozen=True):
+    """Expected cross entropy: information gain from the term's presence alone."""
+
+    def class_scores(self, table: Contingency) -> Array:
+        return relevance.cross_entropy(table)
+
+
+class Evidence(SummingSelector, frozen=True):
+    """Weight of evidence: how far the term moves the odds of each class."""
+
+    def class_scores(self, table: Contingency) -> Array:
+        return relevance.weight_of_evidence(table)
 
 
 class Chi(ClassSelector, frozen=True):
     """The CHI statistic: how far a term and a class are from independent."""
 
     def class_scores(self, table: Contingency) -> Array:
-        return chi_square(table)
+        return relevance.chi_square(table)
 
 
 class ImprovedChi(ClassSelector, frozen=True):
@@ -80,4 +108,18 @@ class ImprovedChi(ClassSelector, frozen=True):
     combine: Literal["max", "mean"] = "mean"
 
     def class_scores(self, table: Contingency) -> Array:
-        return np.asarray(np.log(table.documents / (table.a + table.b)) * chi_square(table))
+        return relevance.improved_chi_square(table)
+
+
+class MutualInformation(ClassSelector, frozen=True):
+    """Pointwise mutual information of a term and a class, which favours rare terms."""
+
+    def class_scores(self, table: Contingency) -> Array:
+        return relevance.mutual_information(table)
+
+
+class OddsRatio(ClassSelector, frozen=True):
+    """The log odds of a term inside a class against outside it."""
+
+    def class_scores(self, table: Contingency) -> Array:
+        return relevance.odds_ratio(table)

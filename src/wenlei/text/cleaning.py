@@ -55,6 +55,6 @@ class Cleaning:
         """Clean texts that have spaces between their words."""
         if len(self.stop_words.codes):
             texts = Packed(np.array(texts.codes), texts.offsets)
-            _blank_out(*texts, self.stop_words.forwards)
+            _blank_out(*texts, self.stop_words.trie)
             texts.codes.flags.writeable = False
         return rewritten(texts, _stemmed) if self.stem else texts

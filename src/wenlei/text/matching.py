@@ -10,11 +10,10 @@ from wenlei.kernels import inner, kernel
 from wenlei.text.cleaning import Cleaning
 from wenlei.text.dictionary import entries, normalised
 from wenlei.text.jieba import words_in
-from wenlei.text.lexicon import Lexicon, Trie, child
+from wenlei.text.lexicon import LONGER, WORD, Lexicon, Trie, child, first_node
 from wenlei.text.normalise import Folding
 from wenlei.text.scripts import is_chinese, with_spaces
 from wenlei.text.texts import Packed, Texts
-from wenlei.text.vocabulary import ROOT
 from wenlei.text.words import Words, WordSegmenter
 
 Strategy = Literal["forward", "backward", "bidirectional", "shortest-path"]
@@ -29,51 +28,52 @@ def _cost(length: int) -> int:
 
 
 @inner
-def _match_run(run: Codes, step: int, trie: Trie, shortest: bool, joined: Array) -> int:
-    """Take word after word from one end of a run, marking what joins the character before. Returns the cut's cost."""
-    position, remaining, cost = (0 if step > 0 else len(run) - 1), len(run), 0
-    while remaining:
-        node, length = ROOT, 1
-        for depth in range(remaining):
-            node = child(trie, node, run[np.uint64(position + step * depth)])
-            if not node:
+def _find_words(
+    run: Codes, trie: Trie, shortest: bool, fewest: bool, ahead: Array, behind: Array, costs: Offsets
+) -> None:
+    """Write the length of the word to take from each character on, and of the one to take back from it.
+
+    With `fewest`, the word ahead is the first of the cheapest cut of the rest, whose cost is in `costs`.
+    """
+    costs[len(run)] = 0
+    for place in range(len(run) - 1, -1, -1):
+        start = np.uint64(place)
+        node, taken, least = first_node(run[start]), 1, costs[start + np.uint64(1)] + _cost(1)
+        behind[start] = 1
+        for length in range(2, len(run) - place + 1):
+            last = np.uint64(place + length - 1)
+            node = child(trie, node, run[last])
+            marks = trie.marks[np.uint64(node)]
+            is_word = marks & WORD != 0
+            if fewest:
+                cost = costs[last + np.uint64(1)] + _cost(length)
+                taken, least = (length, cost) if is_word & (cost < least) else (taken, least)
+            else:
+                taken = length if is_word & ((taken == 1) | (not shortest)) else taken
+                behind[last] = length if is_word & ((behind[last] == 1) | (not shortest)) else behind[last]
+            if not marks & LONGER:
                 break
-            if trie.is_word[np.uint64(node)]:
-                length = depth + 1
-                if shortest:
-                    break
-        start = min(position, position + step * (length - 1))
-        for inside in range(start + 1, start + length):
-            joined[np.uint64(inside)] = True
-        position, remaining, cost = position + step * length, remaining - length, cost + _cost(length)
-    return cost
+        ahead[start], costs[start] = taken, least
 
 
 @inner
-def _shortest_path(run: Codes, trie: Trie, costs: Offsets, lengths: Array, joined: Array) -> None:
-    """Mark the cheapest cut. `costs[i]` is that of the run from i on, whose first word has `lengths[i]` characters."""
-    costs[len(run)] = 0
-    for start in range(len(run) - 1, -1, -1):
-        node, best, length = ROOT, costs[np.uint64(start + 1)] + _cost(1), 1
-        for end in range(start + 1, len(run) + 1):
-            node = child(trie, node, run[np.uint64(end - 1)])
-            if not node:
-                break
-            cost = costs[np.uint64(end)] + _cost(end - start)
-            if trie.is_word[np.uint64(node)] & (cost < best):
-                best, length = cost, end - start
-        costs[np.uint64(start)], lengths[np.uint64(start)] = best, length
-    end = 0
-    for position in range(len(run)):
-        joined[position] = position < end
-        end = end if position < end else position + lengths[position]
+def _walk(lengths: Array, backwards: bool, joined: Array) -> int:
+    """Take word after word from one end of a run, marking what joins the character before. Returns the cut's cost."""
+    left = cost = 0
+    for step in range(len(joined)):
+        position = np.uint64(len(joined) - 1 - step if backwards else step)
+        begins, length = left == 0, np.int64(lengths[position])
+        cost += begins * _cost(length)
+        left += begins * length - 1
+        joined[position] = left > 0 if backwards else not begins
+    return cost
 
 
 @kernel
-def _joins(codes: Codes, offsets: Offsets, strategy: int, shortest: bool, forwards: Trie, backwards: Trie) -> Array:
+def _joins(codes: Codes, offsets: Offsets, trie: Trie, strategy: int, shortest: bool) -> Array:
     """Whether each character is in one word with the one before it. Each run of Chinese is cut by itself."""
-    joined, other = np.zeros(len(codes), np.bool_), np.zeros(len(codes), np.bool_)
-    costs, lengths = np.empty(len(codes) + 1, np.int64), np.empty(len(codes), np.uint8)
+    joined, costs = np.zeros(len(codes), np.bool_), np.empty(len(codes) + 1, np.int64)
+    ahead, behind = np.empty(len(codes), np.uint8), np.empty(len(codes), np.uint8)
     for text in range(len(offsets) - 1):
         start = offsets[text]
         while start < offsets[text + 1]:
@@ -81,16 +81,12 @@ def _joins(codes: Codes, offsets: Offsets, strategy: int, shortest: bool, forwar
             while end < offsets[text + 1] and is_chinese(codes[np.uint64(end)]):
                 end += 1
             if end - start > 1:
-                run, marks = codes[start:end], joined[start:end]
-                if strategy == _SHORTEST_PATH:
-                    _shortest_path(run, forwards, costs, lengths, marks)
-                elif strategy == _FORWARD:
-                    _match_run(run, 1, forwards, shortest, marks)
-                else:
-                    cost = _match_run(run, -1, backwards, shortest, marks)
-                    if strategy == _BIDIRECTIONAL and _match_run(run, 1, forwards, shortest, other[start:end]) < cost:
-                        for position in range(start, end):
-                            joined[position] = other[position]
+                _find_words(codes[start:end], trie, shortest, strategy == _SHORTEST_PATH, ahead, behind, costs)
+                marks = joined[start:end]
+                if strategy == _BACKWARD:
+                    _walk(behind, True, marks)
+                elif strategy != _BIDIRECTIONAL or _walk(ahead, False, marks) < _walk(behind, True, marks):
+                    _walk(ahead, False, marks)
             start = end + 1
     return joined
 
@@ -102,10 +98,8 @@ class MatchingSegmenter(WordSegmenter):
     match: Match
 
     def split(self, texts: Packed) -> Packed:
-        strategy, words = get_args(Strategy).index(self.strategy), self.dictionary
-        forwards = words.backwards if strategy == _BACKWARD else words.forwards  # a trie is built only if it is used
-        backwards = words.backwards if strategy == _BIDIRECTIONAL else forwards
-        return with_spaces(texts, _joins(*texts, strategy, self.match == "shortest", forwards, backwards))
+        strategy = get_args(Strategy).index(self.strategy)
+        return with_spaces(texts, _joins(*texts, self.dictionary.trie, strategy, self.match == "shortest"))
 
     def check(self) -> None:
         super().check()

@@ -11,14 +11,12 @@ from wenlei.arrays import Array, Codes, Offsets
 from wenlei.kernels import kernel
 from wenlei.options import Count
 from wenlei.text.cleaning import Cleaning
-from wenlei.text.lexicon import Lexicon, Trie, holds
+from wenlei.text.lexicon import CODE_POINTS, Lexicon, Trie, holds
 from wenlei.text.normalise import SPACE, Folding
 from wenlei.text.scripts import is_chinese, with_spaces
 from wenlei.text.texts import Packed, Texts
 from wenlei.text.vocabulary import Tree, find
 from wenlei.text.words import Words, WordSegmenter
-
-_CODE_POINTS = 0x110000
 
 
 @kernel
@@ -34,7 +32,7 @@ def _count(codes: Codes, offsets: Offsets, slots: Codes, keys: Offsets, pairs: O
 
 def _counted(texts: Texts, folding: Folding) -> tuple[Array, Array, Array, Array]:
     """The first and second character and the count of each distinct pair; and the count of each code point."""
-    tree, pairs, characters = Tree(), np.zeros(1, np.int64), np.zeros(_CODE_POINTS, np.int64)
+    tree, pairs, characters = Tree(), np.zeros(1, np.int64), np.zeros(CODE_POINTS, np.int64)
     with progress.task("Finding words", len(texts)) as advance:
         for span in texts.batches():
             batch = folding.apply(texts.packed(span))
@@ -61,7 +59,7 @@ class StatisticalSegmenter(WordSegmenter):
     pairs: Lexicon  # the neighbours that join
 
     def split(self, texts: Packed) -> Packed:
-        return with_spaces(texts, _joins(*texts, self.pairs.forwards))
+        return with_spaces(texts, _joins(*texts, self.pairs.trie))
 
     def check(self) -> None:
         super().check()
