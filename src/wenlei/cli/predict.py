@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import wenlei
 from wenlei.cli import console
-from wenlei.cli.reading import Json, ModelPath, TextReading, Threads
+from wenlei.cli.reading import Json, ModelPath, TextReading, Threads, spare_pandas
 from wenlei.errors import OptionError
 
 
@@ -46,6 +46,7 @@ def predict(
     if inputs and output is None:
         return show(inputs, answer(inputs).records())
 
+    spare_pandas()
     from wenlei.analysis.labelling import answered, label_file
     from wenlei.corpus.unlabelled import given_texts, open_texts
 

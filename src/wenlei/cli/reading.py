@@ -3,6 +3,7 @@
 A command takes a whole group of options as one parameter, such as `reading: Reading`, before those with defaults.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated
@@ -70,9 +71,27 @@ class Reading(TextReading):
         """Read, and show how. For a test set, give the training set's layout and `split="test"`."""
         from wenlei.corpus.read import read
 
+        spare_pandas()
         corpus = read(data, **asdict(self), remembered=remembered, split=split)
         _show(corpus, with_counts=split == "train")
         return corpus
+
+
+class _NoPandas:
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def spare_pandas() -> None:
+    """PyArrow imports pandas, if it is installed, on its first conversion. That is slow, and no command needs it."""
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, refusal := _NoPandas())
+    try:
+        pa.scalar(0)  # it tries only once
+    finally:
+        sys.meta_path.remove(refusal)
 
 
 def _show(corpus: "Corpus", with_counts: bool) -> None:

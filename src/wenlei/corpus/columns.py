@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from wenlei.corpus import limits, names
 from wenlei.corpus.cells import is_list, trimmed
-from wenlei.corpus.table import Rows, unnamed
+from wenlei.corpus.labels import WRITTEN_LIST
+from wenlei.corpus.table import FILE, Rows, unnamed
 from wenlei.errors import ChoiceError, DataError
 from wenlei.progress import log
 
@@ -17,10 +18,12 @@ from wenlei.progress import log
 Columns = str | int | Sequence[str | int] | None
 
 _SAMPLE_ROWS = 20_000
-_PROSE = (
-    r"[^\x00-\x7f\d\PL].*[^\x00-\x7f\d\PL]|\pL\S*\s+\S*\pL|^[^\x00-\x7f\d\PL]\PL*$"  # not an id, a figure or a link
-)
-_DATE = r"^\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}"
+_SHORTEST_TEXT = 5  # characters, on average, for a column to rival a longer one
+# A letter beyond ASCII, or two words; an id, a figure or a link has neither.
+_PROSE = r"[^\x00-\x7f\PL]|\pL\S*\s+\S*\pL"
+_DATE = r"^\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}[\d\s:：+.\-日时分秒上下午TZAPM]*$"
+_IF_NONE = {"text": "", "label": ", or give a file or a folder for each class"}
+_IF_SEVERAL = {"text": "to join several", "label": "for levels or 0/1 columns"}
 
 
 def listed(columns: Columns) -> list[str | int]:
@@ -33,22 +36,23 @@ class _Profile:
     filled: int
     distinct: int
     length: float
+    has_letters: bool
     is_prose: bool
     is_date: bool
     is_list: bool
 
     @classmethod
     def of(cls, name: str, column: pa.ChunkedArray) -> "_Profile":
-        cells = pc.utf8_slice_codeunits(trimmed(column), 0, 200)
+        cells = trimmed(column)
         cells = cells.filter(pc.not_equal(cells, ""))
 
         def mostly(pattern: str) -> bool:
             return bool((pc.mean(pc.match_substring_regex(cells[:1000], pattern)).as_py() or 0) > 0.5)
 
+        is_date, is_listed = mostly(_DATE), is_list(column) or mostly(f"^{WRITTEN_LIST}$")
+        is_prose = mostly(_PROSE) and not is_date and not is_listed
         length = pc.mean(pc.utf8_length(cells)).as_py() or 0
-        listed = is_list(column) or mostly(r"""^\[(\]|["'].*["']\])$""")
-        is_date = mostly(_DATE) and length < 30 and not mostly(r"[^\d\PL年月日时分秒上下午TZAPM]")
-        return cls(name, len(cells), len(cells.unique()), length, mostly(_PROSE) and not is_date, is_date, listed)
+        return cls(name, len(cells), len(cells.unique()), length, mostly(r"\pL"), is_prose, is_date, is_listed)
 
     @property
     def repeats(self) -> bool:
@@ -70,45 +74,41 @@ class Chooser:
             return tuple(self._names)
         if found := self._recall(remembered, "text"):
             return found
-        profiles = [profile for profile in self._profiles(label) if not profile.is_list]
-        prose = [profile for profile in profiles if profile.is_prose] or [p for p in profiles if not p.is_date]
-        longest = max((profile.length for profile in prose), default=0)
-        # Short values that repeat are labels; short ones that do not are names, unless they are the longest there are.
-        could = [p for p in prose if p.length == longest or (p.length >= min(longest / 2, 8) and not p.repeats)]
-        could = [p for p in could if not p.repeats] or could
-        could += [p for p in prose if p not in could and not p.repeats and p.length >= 4]
-        candidates = [p.name for p in profiles if p in could and names.key(p.name) not in names.LABEL_NAMES]
-        if not any(profile.is_prose for profile in profiles) or len(self._names) == 2:
-            candidates = [max(could, key=lambda p: p.length).name] if label or len(could) == 1 else candidates
-        declared = [name for name in self._names if names.key(name) in names.TEXT_NAMES and name not in label]
-        return self._decide(declared if len(declared) == 1 else candidates, remembered, "text")
+        if len(declared := self._called(names.TEXT_NAMES, but=label)) == 1:
+            return self._decide(declared, remembered, "text")
+        prose = [p for p in self._profiles(but=[*label, *self._called(names.LABEL_NAMES)]) if p.is_prose]
+        prose = prose or [p for p in self._profiles(but=label) if len(self._names) == 2 and p.has_letters]
+        # Short values are labels if they repeat, and names if they do not.
+        varied = [p for p in prose if not p.repeats] or prose
+        longest = max((p.length for p in prose), default=0)
+        enough = longest / 2 if len(self._names) == 2 else min(longest / 2, _SHORTEST_TEXT)
+        candidates = [p.name for p in prose if p.length == longest or (p in varied and p.length > enough)]
+        return self._decide(candidates, remembered, "text")
 
     def label(self, remembered: Sequence[str], text: Sequence[str], required: bool) -> tuple[str, ...]:
         """Empty if there is none and none is `required`."""
         if found := self._recall(remembered, "label"):
             return found
-        profiles = self._profiles(text)
-        declared = [name for name in self._names if names.key(name) in names.LABEL_NAMES and name not in text]
-        could = [
-            p
-            for p in profiles
-            if p.distinct > 1 and not p.is_date and (p.is_list or p.repeats or p.distinct < min(p.filled, 20))
-        ]
+        if declared := self._called(names.LABEL_NAMES, but=text):
+            return self._decide(declared, remembered, "label")
+        if not required and tuple(remembered) == (FILE,):
+            return ()
+        profiles = [p for p in self._profiles(but=text) if not p.is_date]
+        could = [p for p in profiles if p.distinct > 1 and (p.is_list or p.repeats or p.distinct < min(p.filled, 20))]
         if required and not could:  # a tiny file, or one with a single class
-            could = [p for p in profiles if not p.is_date]
-        candidates = declared or [profile.name for profile in could]
-        return self._decide(candidates, remembered, "label") if candidates or required else ()
+            could = profiles
+        return self._decide([p.name for p in could], remembered, "label") if could or required else ()
+
+    def _called(self, usual: set[str], but: Sequence[str] = ()) -> list[str]:
+        return [name for name in self._names if names.key(name) in usual and name not in but]
 
     def _find(self, column: str | int) -> str | None:
         if column in self._names:
             return str(column)
         wanted = names.key(str(column))
-        if alike := [name for name in self._names if names.key(name) == wanted]:
-            return alike[0] if len(alike) == 1 and isinstance(column, str) else self._numbered(wanted)
-        return self._numbered(wanted)
-
-    def _numbered(self, number: str) -> str | None:
-        return {str(position): name for position, name in enumerate(self._names, 1)}.get(number)
+        alike = [name for name in self._names if isinstance(column, str) and names.key(name) == wanted]
+        numbered = {str(number): name for number, name in enumerate(self._names, 1)}
+        return alike[0] if len(alike) == 1 else numbered.get(wanted)
 
     def _refuse(self, column: str | int, flag: str) -> str:
         raise DataError(
@@ -131,12 +131,12 @@ class Chooser:
             )
         return tuple(filter(None, found))
 
-    def _profiles(self, taken: Sequence[str]) -> list[_Profile]:
+    def _profiles(self, but: Sequence[str]) -> list[_Profile]:
         count = self._cells.num_rows
         sample = self._cells
         if count > _SAMPLE_ROWS:
             sample = sample.take(np.linspace(0, count - 1, _SAMPLE_ROWS, dtype=np.int64))
-        profiles = (_Profile.of(name, sample[name]) for name in self._names if name not in taken)
+        profiles = (_Profile.of(name, sample[name]) for name in self._names if name not in but)
         return [profile for profile in profiles if profile.filled]
 
     def _decide(self, candidates: list[str], remembered: Sequence[str], role: str) -> tuple[str, ...]:
@@ -145,16 +145,14 @@ class Chooser:
         if not candidates:
             raise ChoiceError(
                 f"{self._name} has no column that looks like the {role}. Its columns are: "
-                f"{self._described(self._names)}. Name one with --{role}"
-                + (", or give a file or a folder for each class." if role == "label" else "."),
+                f"{self._described(self._names)}. Name one with --{role}{_IF_NONE[role]}.",
                 role,
                 self._names,
             )
         if len(candidates) > 1:
             raise ChoiceError(
                 f"In {self._name}, several columns could be the {role}: {self._described(candidates)}. "
-                f'Choose with --{role} "{candidates[0]}"'
-                + (", once for each column to join." if role == "text" else "."),
+                f'Choose one, as in --{role} "{candidates[0]}", or repeat --{role} {_IF_SEVERAL[role]}.',
                 role,
                 self._names,
             )

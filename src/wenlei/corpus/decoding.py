@@ -66,9 +66,6 @@ class Decoder:
         )
         return [name.decode(encoding, "replace") if isinstance(name, bytes) else name for name in raw]
 
-    def file_name(self, name: str) -> str:
-        return _SURROGATE.sub("\ufffd", name)
-
     def report(self) -> None:
         if self._lost:
             first, *others = self._lost
@@ -84,15 +81,18 @@ class Text:
         self.lost = 0
         self._stream = stream
 
-    def block(self, size: int = BLOCK) -> str:
-        """About `size` characters, up to the end of a line; empty only at the end of the file."""
+    def block(self) -> str:
+        """About `BLOCK` characters, up to the end of a line; empty only at the end of the file."""
+        return self._through_line(BLOCK)
+
+    def line(self) -> str:
+        return self._through_line(0)
+
+    def _through_line(self, size: int) -> str:
         while raw := self._stream.read(size) + self._rest_of_line():
             if text := self._cleaned(raw):
                 return text
         return ""
-
-    def line(self) -> str:
-        return self.block(0)
 
     def whole(self, limit: int) -> str:
         """The rest of the file, or a little over `limit` characters of it."""
@@ -116,6 +116,16 @@ class Text:
         text = text.replace("\0", "")
         self.lost += len(raw) - len(text)
         return text.replace("\ufeff", "")  # files that were joined have a byte-order mark at each seam
+
+
+def mended(text: str) -> str:
+    """The text with its lone surrogates, which UTF-8 cannot hold, replaced."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def split_lines(block: str) -> list[str]:
+    """Unlike `str.splitlines`, this leaves alone the rarer separators that a text may hold."""
+    return block.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 
 def _sample(stream: IO[bytes]) -> bytes:

@@ -162,8 +162,8 @@ def _parse(blocks: Iterator[str], name: str, delimiter: str, columns: list[str],
 
 
 def _ragged(name: str, number: int, row: pyarrow.csv.InvalidRow) -> DataError:
-    fix = "Put quotes around a cell that holds a delimiter or a line break, or delete the row if it is not data."
     return DataError(
-        f"{name}, row {number}, has {row.actual_columns} cells where {row.expected_columns} are expected: "
-        f"{row.text[:60]}. {fix}"
+        f"{name}, row {number}, should have {row.expected_columns} cells but has {row.actual_columns}: "
+        f"{row.text[:60]}. Put quotes around a cell that holds a delimiter or a line break, "
+        "or delete the row if it is not data."
     )

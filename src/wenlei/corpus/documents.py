@@ -2,7 +2,6 @@
 
 import io
 import threading
-import zipfile
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ import pyarrow as pa
 from wenlei import parallel, progress
 from wenlei.corpus import limits
 from wenlei.corpus.decoding import Decoder
-from wenlei.corpus.files import File
+from wenlei.corpus.files import File, open_package
 from wenlei.corpus.formats import open_text
 from wenlei.corpus.table import FILE, TEXT, Rows
 from wenlei.errors import DataError, require
@@ -61,11 +60,10 @@ def _main_text(page: str) -> str:
 
 def _word_text(file: File) -> str:
     docx = require("docx", "documents")
-    stream = io.BytesIO(file.read())
+    data = file.read()
     try:
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
-        limits.check_size(unpacked, limits.MAX_WHOLE, file.name)
-        return "\n".join(paragraph.text for paragraph in docx.Document(stream).element.body.xpath(".//w:p"))
+        open_package(data, file.name)
+        return "\n".join(paragraph.text for paragraph in docx.Document(io.BytesIO(data)).element.body.xpath(".//w:p"))
     except DataError:
         raise
     except Exception as error:  # a damaged package fails in many ways

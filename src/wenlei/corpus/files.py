@@ -2,6 +2,7 @@
 
 import glob
 import gzip
+import io
 import os
 import shutil
 import sys
@@ -16,7 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from wenlei.corpus import limits
-from wenlei.corpus.decoding import Decoder
+from wenlei.corpus.decoding import Decoder, mended
 from wenlei.errors import DataError
 
 STANDARD_INPUT = "-"
@@ -103,6 +104,13 @@ def _explained(name: str) -> Iterator[None]:
         ) from error
 
 
+def open_package(data: bytes, name: str) -> zipfile.ZipFile:
+    """The zip that an Office file is. It will be unpacked in memory, so its size is checked."""
+    package = zipfile.ZipFile(io.BytesIO(data))
+    limits.check_size(sum(member.file_size for member in package.infolist()), limits.MAX_WHOLE, name)
+    return package
+
+
 def find(path: str | os.PathLike[str], decoder: Decoder, stack: ExitStack) -> list[Source]:
     """What `path` names. Archives and copies of pipes stay open until `stack` closes."""
     name = os.fspath(path)
@@ -118,7 +126,7 @@ def find(path: str | os.PathLike[str], decoder: Decoder, stack: ExitStack) -> li
 
 
 def _source(path: Path, decoder: Decoder, stack: ExitStack) -> Source:
-    name = decoder.file_name(str(path))
+    name = str(Path(*decoder.file_names(path.parts, mended(str(path)))))
     with _explained(name):
         if path.is_dir():
             return Source(name, list(_walk(path, name, (), frozenset(), decoder)), is_folder=True)

@@ -1,7 +1,7 @@
 """What the arrangement of a folder means: splits, classes, and which files are documents and which are tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Literal
@@ -19,7 +19,7 @@ _SPLITS = {
     for kind, english, chinese in [
         ("train", "train|training", "训练|訓練"),
         ("test", "test|testing|answer", "测试|測試"),
-        ("dev", "dev|val|valid|validation|eval", "验证|驗證|开发"),
+        ("dev", "dev|val|valid|validation|eval", "验证|驗證"),
     ]
 }
 _MAX_CLASS_FILES = 200
@@ -90,10 +90,11 @@ def _only_split(files: list[File], wanted: Split, name: str) -> list[File]:
         # A file's name counts only at the top: lower down it is a document's, such as train_001.txt.
         children = {file.parts[depth] for file in files if len(file.parts) > depth + (depth > 0)}
         kinds = {child: kind for child in sorted(children) if (kind := split_of(child))}
-        if not kinds or (len(set(kinds.values())) < 2 and len(kinds) < len(children)):
-            continue
         others = {file.parts[depth] for file in files if len(file.parts) > depth + 1} - kinds.keys()
-        if len(others) > len(kinds):  # classes that happen to include "train" and "test"
+        # A class may be called "train" or "test" too, so one such name among others proves nothing.
+        if len(set(kinds.values())) < 2 and (others or not kinds or not _are_folders(kinds, files, depth)):
+            continue
+        if others and ("train" not in kinds.values() or len(others) > len(kinds)):
             continue
         chosen = [child for child, kind in kinds.items() if kind == wanted]
         chosen = chosen or [child for child, kind in kinds.items() if (wanted, kind) == ("test", "dev")]
@@ -103,6 +104,22 @@ def _only_split(files: list[File], wanted: Split, name: str) -> list[File]:
         taken = [file for file in files if file.parts[depth : depth + 1] == (chosen[0],)]
         return [replace(file, parts=file.parts[:depth] + file.parts[depth + 1 :] or file.parts) for file in taken]
     return files
+
+
+def _are_folders(names: Collection[str], files: list[File], depth: int) -> bool:
+    return all(
+        len(file.parts) > depth + 1 for file in files if not set(file.parts[depth : depth + 1]).isdisjoint(names)
+    )
+
+
+def refuse_splits(files: Sequence[File]) -> None:
+    """Files that are to be a class each must not be train.txt and test.txt."""
+    kinds = {split_of(file.stem) if len(file.parts) == 1 else None for file in files}
+    if len(kinds) > 1 and None not in kinds:
+        raise DataError(
+            f"{' and '.join(file.name for file in files[:2])} are splits, not classes, and have no column of labels. "
+            "Give a file with labels, or a file or a folder for each class."
+        )
 
 
 def _is_class_folder(source: Source, sources: Sequence[Source], files: list[File]) -> bool:

@@ -44,7 +44,7 @@ def open_table(
         return Table(file.name, iter([]), "empty")
     if len(_CONTROL.findall(start[:2000])) > 3 + len(start[:2000]) // 20:
         raise DataError(f"{file.name} is not text, a workbook or Parquet. Export its data as xlsx or CSV.")
-    if records.looks_like_json(start) or (file.suffix in _JSON_SUFFIXES and start.lstrip()[0] in '{["'):
+    if file.suffix in _JSON_SUFFIXES or records.looks_like_json(start):
         return records.read_json(reopen, expected)
     if _MARKUP.match(start) and file.suffix in {".xls", ".xlsx"}:
         from wenlei.corpus.markup import read_markup_table
@@ -55,7 +55,10 @@ def open_table(
     head = text.block()
     if lines.is_fasttext(head):
         return lines.read_fasttext(text, head)
-    if delimiter := _delimiter(head, file.suffix, expected):
+    delimiter = _delimiter(head, file.suffix, expected)
+    if delimiter == "\t" and file.suffix not in _DELIMITED_SUFFIXES and lines.is_pairs(head, expected):
+        return lines.read_pairs(text, head)
+    if delimiter:
         return delimited.read_delimited(text, head, delimiter, expected)
     return lines.read_lines(text, head)
 
@@ -70,7 +73,7 @@ def _delimiter(head: str, suffix: str, expected: Collection[str]) -> str | None:
     """None for plain lines. Commas are common in those, so a comma needs the file's name or a header on its side."""
     delimiter, agreement = delimited.find_delimiter(head)
     if suffix in _DELIMITED_SUFFIXES:
-        return delimiter if agreement else "\t" if suffix in {".tsv", ".tab"} else ","
+        return delimiter if agreement > 0.3 else "\t" if suffix in {".tsv", ".tab"} else ","
     if delimiter == "\t":
         return delimiter if agreement > 0.5 else None
     headings = [cell.strip('" \r') for cell in head.lstrip().partition("\n")[0].split(delimiter)]

@@ -13,7 +13,7 @@ from wenlei.corpus.table import distinct_names, unnamed
 SAMPLE_ROWS = 500
 
 _MAX_TITLE_ROWS = 30
-_MAX_HEADING = 40  # characters
+_USUAL_HEADING, _MAX_HEADING = 12, 40  # characters
 _FIGURE = re.compile(r"[\d\W_]*\d[\d\W_]*")  # a number, a date or a time
 
 Row = Sequence[str]
@@ -42,30 +42,47 @@ def find_start(grid: Sequence[Row], expected: Collection[str]) -> Start:
     if not numbered:
         return Start(None, 0)
     rows = [row for _, row in numbered]
-    wanted = set(map(names.key, expected))
     usual = median_high(map(_filled, rows))
-    for position, (index, row) in enumerate(numbered[:_MAX_TITLE_ROWS]):
-        below = rows[position + 1 :]
-        if _filled(row) < min(usual, 2):
-            continue
-        if not wanted.isdisjoint(map(names.key, row)):
-            return Start(row, index + 1)
-        # A line such as "exported: 2024-01-31" may have two cells, but the header under it is wider or better named.
-        outdone = any(
-            _filled(lower) >= _filled(row) and _usual_headings(lower) > _usual_headings(row) + (usual == _filled(row))
+    if _is_pandas_header(rows):
+        return Start(rows[0], numbered[0][0] + 1)
+    # Positions of the rows that are wide enough to be more than a title.
+    wide = [position for position, row in enumerate(rows) if _filled(row) >= min(usual, 2)]
+    top = [position for position in wide if position < _MAX_TITLE_ROWS][: None if usual > 1 else 1]
+    wanted = set(map(names.key, expected))
+    header = next((position for position in top if not wanted.isdisjoint(map(names.key, rows[position]))), None)
+    if header is None:
+        header = _find_header(rows, top, usual)
+    if header is not None:
+        return Start(rows[header], numbered[header][0] + 1)
+    # With no header, a first row that lacks a cell is data, unless it is too short to hold one.
+    is_title = all(len(row) < len(rows[wide[0]]) for row in rows[: wide[0]])
+    return Start(None, numbered[wide[0] if is_title else 0][0])
+
+
+def _find_header(rows: Sequence[Row], top: Sequence[int], usual: int) -> int | None:
+    for position in top:
+        row, below = rows[position], rows[position + 1 :]
+        is_full = _filled(row) >= usual
+        # A line such as "exported: 2024-01-31" may have two cells, but the header under it is better named.
+        outdone = usual > 1 and any(
+            _usual_headings(lower) > _usual_headings(row) + is_full and not _is_like_data(lower, below)
             for lower in below[:5]
-            if usual > 1 and _could_be_header(lower) and not _is_like_data(lower, below)
+            if _filled(lower) >= _filled(row) and _could_be_header(lower)
         )
-        if outdone:
-            continue
-        if _is_header(row, below):
-            return Start(row, index + 1)
-        if _filled(row) >= usual:
+        if not outdone and _is_header(row, below):
+            return position
+        if not outdone and is_full:
             break
-    # With no header, a row that lacks a cell is data, unless nothing under it lacks one.
-    full = next(position for position, row in enumerate(rows) if _filled(row) >= min(usual, 2))
-    is_title = all(len(row) < len(rows[full]) for row in rows[:full])
-    return Start(None, numbered[full if is_title else 0][0])
+    return None
+
+
+def _is_pandas_header(rows: Sequence[Row]) -> bool:
+    """pandas leaves its index unnamed, and numbers the columns that have no name."""
+    first = list(filter(None, rows[0]))
+    if [row[0] for row in rows[:3]] == ["", "0", "1"] and len(first) == len(rows[0]) - 1:
+        return True
+    is_numbered = len(first) > 1 and first == list(map(str, range(len(first))))
+    return is_numbered and not all(map(_FIGURE.fullmatch, filter(None, rows[-1])))
 
 
 def _filled(row: Row) -> int:
@@ -92,15 +109,15 @@ def _is_like_data(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _is_header(row: Row, below: Sequence[Row]) -> bool:
-    if len(row) > 1 and [cell for cell in row if cell] == list(map(str, range(_filled(row)))) and _filled(row) > 1:
-        return any(not _FIGURE.fullmatch(under[0]) for _, under in _columns(row, below))  # pandas's 0, 1, 2
     headings = _usual_headings(row)
     if headings >= min(2, _filled(row)):
         return True
     if not _could_be_header(row) or _is_like_data(row, below):
         return False
     columns = _columns(row, below)
-    if headings or any(all(map(_FIGURE.fullmatch, under)) for _, under in columns):
+    if headings and max(map(len, row)) <= _USUAL_HEADING:
+        return True
+    if any(all(map(_FIGURE.fullmatch, under)) for _, under in columns):
         return True
     # Otherwise it takes both a new value over a column of repeating ones, and a short one over long texts.
     repeating = any(median_high(Counter(under).values()) > 1 for _, under in columns)

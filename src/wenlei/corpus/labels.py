@@ -22,11 +22,11 @@ Cell = Label | tuple[Label, ...] | None
 
 _LEVEL_SEPARATORS = ["/", ">", "::", "→", "\x1f"]
 _JOINERS = ["|", ",", "，", ";", "；", "、", "+", "/", "#", " "]
-_WRITTEN_LIST = re.compile(r"""\[\s*(["'].*["']|\d+(\s*,\s*\d+)*)?\s*\]""", re.DOTALL)
+WRITTEN_LIST = r"""\[\s*(["'].*["']|\d+(\s*,\s*\d+)*)?\s*\]"""
 _FLAGS = {"": False, "0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Path:
     """A label's levels, until the separator to join them is known."""
 
@@ -75,7 +75,7 @@ def _from_column(column: pa.ChunkedArray, typed: bool, separator: str | None) ->
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
         if all(value.lstrip("-").isdecimal() for value in values if value):
             values = [int(value) if value else None for value in values]
-    elif all(_WRITTEN_LIST.fullmatch(value) for value in values if value):
+    elif all(re.fullmatch(WRITTEN_LIST, value) for value in values if value):
         values = list(map(_written_list, values))
     distinct = [_label(value, typed, separator) for value in values]
     return list(map(distinct.__getitem__, pc.fill_null(encoded.indices, 0).to_numpy().tolist()))
@@ -100,7 +100,9 @@ def _label(value: Any, typed: bool, separator: str | None) -> Cell:
     if isinstance(value, int) and typed and not separator:
         return value
     text = trim(text_of(value))
-    return _label(tuple(text.split(separator)), typed, None) if separator and text else text or None
+    if separator and text:
+        return () if text == "[]" else _label(tuple(text.split(separator)), typed, None)
+    return text or None
 
 
 def settle(cells: list[Cell | Path], level_separator: str | None, multilabel: bool) -> tuple[list[Cell], str | None]:

@@ -4,7 +4,7 @@ import msgspec
 
 
 class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Column names, and the separators within a label. `label` is empty where folders or files gave the labels."""
+    """Column names, and the separators within a label. Folders of documents have no columns."""
 
     text: tuple[str, ...] = ()
     label: tuple[str, ...] = ()

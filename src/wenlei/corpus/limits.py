@@ -5,7 +5,7 @@ from wenlei.errors import DataError
 MAX_TEXT = 10_000_000  # characters
 MAX_UNPACKED = 4 << 30  # bytes out of one zip or gzip file
 MAX_WHOLE = 1 << 30  # bytes of a file that cannot be streamed: a workbook, a document or one JSON value
-MAX_CELLS = 200_000_000  # of a sheet, from its first filled cell to its last
+MAX_CELLS = 100_000_000  # of a sheet, up to its last filled row and column
 MAX_COLUMNS = 16_384
 MAX_LABELS = 10_000
 

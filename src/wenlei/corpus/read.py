@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from wenlei.corpus import folders, labels
 from wenlei.corpus.cells import as_text, trim, trimmed
@@ -19,7 +20,7 @@ from wenlei.corpus.files import File
 from wenlei.corpus.inputs import Inputs, Paths, open_inputs
 from wenlei.corpus.layout import Layout
 from wenlei.corpus.lines import FASTTEXT
-from wenlei.corpus.table import TEXT, Rows, filled_rows
+from wenlei.corpus.table import FILE, TEXT, Rows, filled_rows
 from wenlei.corpus.unlabelled import open_texts
 from wenlei.errors import DataError, OptionError
 from wenlei.progress import log
@@ -100,8 +101,9 @@ def read(
         parts += [_table_part(group, text, label, known, alone=len(inputs.tables) == 1) for group in groups]
     corpus = _assemble(parts, inputs, known, blank_is_none)
     if remembered is None:  # a small test set may well have a different label on every row
-        columns = " + ".join(corpus.layout.label)
-        labels.check_count(corpus.counts, len(corpus), f"The label {columns and f'column {columns} '}of {inputs.name}")
+        labels.check_count(
+            corpus.counts, len(corpus), f"In {inputs.name}, {' + '.join(corpus.layout.label) or 'the label'}"
+        )
         if not corpus.multilabel:
             labels.warn_if_multilabel(corpus.texts, corpus.labels, corpus.counts, corpus.level_separator)
     return corpus
@@ -148,7 +150,7 @@ def _document_part(inputs: Inputs, label: Columns) -> _Part:
         raise DataError(
             f"{loose.name} is a document with no class. Put each class's documents in a folder named for it."
         )
-    if label is not None and not inputs.tables:
+    if listed(label) and not inputs.tables:
         raise OptionError(
             f"{inputs.name} takes its labels from its folders' names, and has no columns. Leave out --label."
         )
@@ -186,9 +188,13 @@ def _table_part(group: _Group, text: Columns, label: Columns, known: Layout, alo
     before = sum(len(rows) for _, rows in members)
     members = [(file, rows.where(~_repeats_header(rows.cells))) for file, rows in members]
     chooser = Chooser(_stacked([rows.cells for _, rows in members]), group.name)
-    label_columns = chooser.named(label, "--label")
+    by_file = listed(label) == [FILE] and FILE not in members[0][1].cells.column_names
+    label_columns = () if by_file else chooser.named(label, "--label")
     text_columns = chooser.named(text, "--text") or chooser.text(known.text, label_columns)
-    label_columns = label_columns or chooser.label(known.label, text_columns, required=alone)
+    if not listed(label):
+        label_columns = chooser.label(known.label, text_columns, required=alone)
+    if not label_columns:
+        folders.refuse_splits([file for file, _ in members])
     if both := set(text_columns) & set(label_columns):
         raise OptionError(f'The column "{both.pop()}" cannot be both the text and the label. Check --text and --label.')
 
@@ -199,23 +205,23 @@ def _table_part(group: _Group, text: Columns, label: Columns, known: Layout, alo
                 rows.cells.select(label_columns), group.typed, known.label_separator, file.name
             )
         else:
-            cells += [_class_of(file)] * len(rows)
+            cells += [labels.path_of(file.parts[:-1] or [file.stem])] * len(rows)
     source = f"the label in {' + '.join(label_columns)}" if label_columns else "each file is a class"
     return _Part(
         list(chain.from_iterable(joined_text(rows, text_columns, file.name).to_pylist() for file, rows in members)),
         cells,
         list(chain.from_iterable([file.name] * len(rows) for file, rows in members)),
         list(chain.from_iterable(rows.numbers.tolist() for _, rows in members)),
-        Layout(text_columns, label_columns),
+        Layout(text_columns, label_columns or (FILE,)),
         f"{group.name} ({group.form}): the text is in {' + '.join(text_columns)}, and {source}.",
         before - len(cells),
         always_lists=group.form == FASTTEXT,
     )
 
 
-def _repeats_header(cells: pa.Table) -> Any:
+def _repeats_header(cells: pa.Table) -> NDArray[np.bool_]:
     """Files that were joined end to end have a header at each seam."""
-    repeats = np.ones(cells.num_rows, bool)
+    repeats = np.full(cells.num_rows, cells.column_names != [TEXT])
     for name, column in zip(cells.column_names, cells.columns, strict=True):
         if repeats.any():
             repeats &= pc.equal(trimmed(column), name).to_numpy()
@@ -230,18 +236,10 @@ def _stacked(tables: list[pa.Table]) -> pa.Table:
     return pa.concat_tables(tables)
 
 
-def _class_of(file: File) -> labels.Path | None:
-    if len(file.parts) == 1 and folders.split_of(file.stem):
-        raise DataError(
-            f"{file.name} is a split, not a class, and has no column of labels. Add one, or rename the file."
-        )
-    return labels.path_of(file.parts[:-1] or [file.stem])
-
-
 def _assemble(parts: list[_Part], inputs: Inputs, known: Layout, blank_is_none: bool) -> Corpus:
     if not parts:
         raise DataError(f"{inputs.name} has no rows. Check that it is the right file, and that it was saved.")
-    if len({bool(part.layout.label) for part in parts}) > 1:
+    if len({part.layout.label in ((), (FILE,)) for part in parts}) > 1:
         raise DataError(
             "Some of the files have a column of labels and some do not, so it is unclear whether a file is a class. "
             f"{' '.join(part.understood for part in parts)} Give only the files of one kind."

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from wenlei.corpus import limits
 from wenlei.corpus.cells import column_of, kinds_of
-from wenlei.corpus.decoding import Text
+from wenlei.corpus.decoding import Text, mended, split_lines
 from wenlei.corpus.grid import read_grid
 from wenlei.corpus.table import BATCH_ROWS, TEXT, Rows, Table, unnamed
 from wenlei.errors import DataError
@@ -23,7 +23,6 @@ Numbered = tuple[list[Record], list[int]]
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{\s*"|\[\s*["\d]|"[^\n]*"\s*[,\]]|\]\s*$))')
 _TWO_VALUES = re.compile(r'\s*(\{[^\r\n]*\}|\[[^\r\n]*\]|"[^\r\n]*")[ \t]*[\r\n]\s*[{\["]')
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _decode = msgspec.json.Decoder().decode
 
 
@@ -55,7 +54,7 @@ def _parse(content: str, name: str, first_line: int) -> Any:
     # The standard parser is slower, but takes what Python programs write (NaN, half an emoji) and names the line.
     try:
         value = json.loads(content, strict=False, parse_constant=lambda _: None)
-        return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+        return json.loads(mended(json.dumps(value, ensure_ascii=False)))
     except json.JSONDecodeError as error:
         where = f"{name}, line {first_line + error.lineno - 1}, character {error.colno}"
         raise DataError(f"{where}, is not valid JSON ({error.msg}). Correct it, or export the file again.") from None
@@ -68,7 +67,7 @@ def _parse(content: str, name: str, first_line: int) -> Any:
 def _line_batches(text: Text) -> Iterator[Numbered]:
     first = 1
     while block := text.block():
-        lines = block.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+        lines = split_lines(block)
         numbers = [number for number, line in enumerate(lines, first) if line.strip()]
         try:
             values = list(map(_decode, filter(str.strip, lines)))

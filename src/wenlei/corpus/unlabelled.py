@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from wenlei.corpus.cells import as_text
 from wenlei.corpus.columns import Chooser, Columns, joined_text, listed
+from wenlei.corpus.decoding import mended
 from wenlei.corpus.inputs import Inputs, Paths, open_inputs
 from wenlei.corpus.layout import Layout
 from wenlei.corpus.table import FILE, TEXT, Table, distinct_names
@@ -58,7 +59,7 @@ def open_texts(
 @contextmanager
 def given_texts(texts: Sequence[str]) -> Iterator[TextStream]:
     """Texts that are already in hand, as a table of one column."""
-    cells = pa.table({TEXT: pa.array([text.encode(errors="replace") for text in texts], pa.string())})
+    cells = pa.table({TEXT: pa.array(list(map(mended, texts)), pa.string())})
     yield TextStream(iter([Batch(cells, cells[TEXT], (TEXT,), np.arange(1, len(texts) + 1))]), set())
 
 
