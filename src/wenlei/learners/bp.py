@@ -54,7 +54,7 @@ class BackPropagation(Learner, frozen=True):
             random_state=np.random.RandomState(task.seed),  # a plain seed would repeat one order in every epoch
         )
         vectors, targets = matrix(task), task.targets
-        wanted, epochs = targets.dense() if targets.multilabel else targets.classes, self._epochs(targets.documents)
+        wanted, epochs = targets.dense() if targets.multilabel else targets.classes, self.epochs_for(targets.documents)
         with scikit_learn(), progress.task("Fitting", epochs) as advance:
             for _ in range(epochs):
                 parallel.check_stopped()
@@ -67,7 +67,7 @@ class BackPropagation(Learner, frozen=True):
         output = from_weights(both_labels(outward), both_labels(biases))
         return Layers(from_weights(inward, thresholds), self.hidden, self.activation, output)
 
-    def _epochs(self, documents: int) -> int:
+    def epochs_for(self, documents: int) -> int:
         if self.epochs != "auto":
             return self.epochs
         return min(max(round(_BATCHES / -(-documents // self.batch)), _FEWEST_EPOCHS), _MOST_EPOCHS)

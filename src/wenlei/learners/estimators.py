@@ -39,7 +39,8 @@ def scikit_learn() -> Iterator[None]:
             warnings.filterwarnings("error", "Training interrupted by user")
         _users[0] += 1
     try:
-        yield
+        with np.errstate(all="ignore"):
+            yield
     except UserWarning as warning:
         raise warning.__context__ or warning from None
     finally:

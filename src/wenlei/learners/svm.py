@@ -27,7 +27,6 @@ _STEPS_A_DOCUMENT = 100
 class Svm(Learner, frozen=True):
     """A support vector machine with a linear, polynomial or RBF kernel."""
 
-    multilabel: ClassVar[bool] = True
     sharpness: ClassVar[float] = LinearSvm.sharpness
 
     kernel: Literal["linear", "polynomial", "rbf"] = "linear"
@@ -36,14 +35,18 @@ class Svm(Learner, frozen=True):
     gamma: Positive | Literal["auto"] = "auto"  # auto: 1 / the mean squared length of the vectors
     constant: NonNegative = 1.0
 
+    @property
+    def multilabel(self) -> bool:  # type: ignore[override]
+        return self.kernel == "linear"
+
     def fit(self, task: Task) -> Scorer:
         if self.kernel == "linear":
             return LinearSvm(c=self.c).fit(task)
-        if task.targets.multilabel or task.targets.documents > MAX_DOCUMENTS or task.targets.labels > MAX_LABELS:
+        if task.targets.documents > MAX_DOCUMENTS or task.targets.labels > MAX_LABELS:
             raise OptionError(
-                f"The {self.kernel} kernel takes one label a text, and at most {MAX_DOCUMENTS:,} texts and "
+                f"The {self.kernel} kernel takes at most {MAX_DOCUMENTS:,} texts and "
                 f"{MAX_LABELS} labels. This data has {task.targets.documents:,} texts and {task.targets.labels:,} "
-                f"labels{', several a text' * task.targets.multilabel}. Use score.kernel=linear."
+                "labels. Use score.kernel=linear."
             )
         squares = row_sums(task.vectors, 2).astype(np.float32)
         gamma = 1 / max(float(squares.mean()), 1e-9) if self.gamma == "auto" else self.gamma

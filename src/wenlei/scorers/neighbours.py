@@ -39,7 +39,7 @@ class Neighbours(Scorer):
         found, similarities = (row[0] for row in self.index.nearest(vector, self.k))
         found = found[similarities > 0]
         agreeing = np.count_nonzero(self.classes[found] == label)
-        lines = [f"{agreeing} of the {len(found)} nearest training texts are {names.labels[label]}"]
+        lines = [f"{agreeing} of the {len(found)} nearest training texts: {names.labels[label]}"]
         for document, similarity in zip(found[:_SHOWN], similarities, strict=False):
             shares = self.index.shares(vector, document)
             strongest = np.argsort(-shares, kind="stable")[: min(_SHOWN, np.count_nonzero(shares > 0))]
