@@ -21,7 +21,11 @@ COMMANDS = [
     "evaluate",
     "explain",
     "audit",
+    "compare",
+    "terms",
+    "segment",
     "update",
+    "serve",
     "info",
 ]
 

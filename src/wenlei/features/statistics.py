@@ -30,9 +30,6 @@ class Contingency(NamedTuple):
     def documents(self) -> Array:
         return np.asarray(self.a[:, :1] + self.b[:, :1] + self.c[:, :1] + self.d[:, :1])
 
-    def smoothed(self, amount: float) -> Contingency:
-        return Contingency(*(cell + amount for cell in self))
-
 
 @kernel
 def _count_documents(offsets: Offsets, columns: Ints, documents: Offsets, frequencies: Ints) -> None:

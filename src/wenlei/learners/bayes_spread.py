@@ -15,17 +15,19 @@ _LEAST_SPREAD = 1e-3
 
 
 @kernel
-def _rate_ratios(offsets: Offsets, columns: Ints, members: Array, frequencies: Ints, table: Floats) -> None:
-    """Fill `table` with each term's rate inside each label over its rate outside."""
-    entries = np.empty(LANES, np.float32)
-    store(entries, 0, splat(1))
+def _count_inside(offsets: Offsets, columns: Ints, members: Array, table: Floats, entries: Floats) -> None:
     for document in range(len(members)):
         for lane in range(members.shape[1]):
             if members[document, lane]:
                 entries[lane] += offsets[document + 1] - offsets[document]
                 for entry in range(np.uint64(offsets[document]), np.uint64(offsets[document + 1])):
                     table[np.uint32(columns[entry]), lane] += 1
-    share, prior = load(entries, 0) / splat(1.001 * len(columns) + 2), splat(_SMOOTHING)
+
+
+@kernel
+def _rate_ratios(table: Floats, shares: Floats, frequencies: Ints) -> None:
+    """Turn each term's df inside each label into its rate there over its rate outside."""
+    share, prior = load(shares, 0), splat(_SMOOTHING)
     per_inside, per_outside = splat(1) / share, splat(1) / (splat(1) - share)
     for term in range(len(table)):
         inside = load(table, term * LANES)
@@ -49,7 +51,14 @@ def _to_spread(table: Floats, power: int, frequencies: Ints) -> None:
 
 def bayes_spread(vectors: Rows, members: Array, frequencies: Ints, power: int) -> Floats:
     """Shape (features, LANES). `members` says which documents have each of up to LANES labels."""
-    table = lanes_table(vectors.width)
-    _rate_ratios(vectors.offsets, vectors.columns, members, frequencies, table)
+    table, entries = lanes_table(vectors.width), np.zeros(LANES, np.float32)
+    _count_inside(vectors.offsets, vectors.columns, members, table, entries)
+    return spread_from_counts(table, entries, frequencies, power)
+
+
+def spread_from_counts(table: Floats, entries: Array, frequencies: Ints, power: int) -> Floats:
+    """The same from each term's df inside each label, which it overwrites, and that table's sum for each label."""
+    shares = (entries + 1) / (1.001 * frequencies.sum(dtype=np.int64) + 2)
+    _rate_ratios(table, shares.astype(np.float32), frequencies)
     _to_spread(np.log(table, out=table), power, frequencies)
     return table

@@ -1,7 +1,7 @@
 """The linear SVM, one label against the rest."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
@@ -26,6 +26,10 @@ class Setting(Options, frozen=True):
     balance: Share = 0.0
     bayes: Literal[0, 1, 2] = 0
 
+    def own_costs(self, sizes: Array) -> Floats:
+        """For each label, the cost of an error on one of its own documents. On the others it is `c`."""
+        return np.asarray(self.c * np.exp(self.balance * rarity(sizes)), np.float32)
+
 
 class LinearSvm(Learner, frozen=True):
     """A linear SVM with the squared hinge loss, solved for all labels at once."""
@@ -45,6 +49,13 @@ class LinearSvm(Learner, frozen=True):
     @property
     def settings(self) -> tuple[Setting, ...]:
         return Setting(self.c, self.balance, self.bayes), *self.also
+
+    def name_weights(self, labels: Sequence[str], vectorise: Callable[[list[str]], Rows]) -> Rows | None:
+        """What each label's weights are pulled toward, if not zero. Numbers and single letters are mere codes."""
+        if not self.label_names:
+            return None
+        names = vectorise([re.sub(r"\d+|[\W_]|\b[A-Za-z]\b", " ", name) for name in labels])
+        return names._replace(values=names.values * np.float32(self.label_names))
 
     def fit(self, task: Task) -> Scorer:
         problem, settings = Problem(task, self, self.settings), self.settings
@@ -79,10 +90,7 @@ class Problem:
         self._task, self._passes = task, learner.passes
         if any(setting.bayes for setting in settings):
             self._frequencies = document_frequencies(task.vectors, np.arange(task.vectors.height))
-        self._names: Rows | None = None
-        if learner.label_names:  # numbers and single letters in a name are codes, and say nothing of its texts
-            names = task.vectorise([re.sub(r"\d+|[\W_]|\b[A-Za-z]\b", " ", name) for name in task.names.labels])
-            self._names = names._replace(values=names.values * np.float32(learner.label_names))
+        self._names = learner.name_weights(task.names.labels, task.vectorise)
 
     def solutions(self, labels: slice, settings: Sequence[Setting], tolerance: float) -> Iterator[Floats]:
         """A block of labels' weights for each setting in turn, each overwriting the last. They share one `bayes`."""
@@ -95,5 +103,5 @@ class Problem:
             start[self._names.columns[own], owners[own] - labels.start] = self._names.values[own]
         descent = Descent(vectors, self._task.seed, spread, start)
         for setting in settings:
-            own_cost = setting.c * np.exp(setting.balance * rarity(self._task.targets.sizes)[labels])
+            own_cost = setting.own_costs(self._task.targets.sizes)[labels]
             yield descent.solve(np.where(members, own_cost, np.float32(-setting.c)), tolerance, self._passes)

@@ -40,6 +40,15 @@ def paired(
     return column, values, targets
 
 
+def labels_to_learn(values: Sequence[Label], multilabel: bool, layout: Layout | None) -> Labels:
+    if len(values) < 2:
+        found = f'only one label, "{values[0]}"' if values else "no label"
+        raise DataError(f"The data has {found}. Training needs examples of at least two classes.")
+    if len(values) > MAX_LABELS:
+        raise DataError(f"The data has {len(values):,} labels; the limit is {MAX_LABELS:,}. Is that column an id?")
+    return Labels(tuple(values), multilabel, layout.level_separator if layout else None)
+
+
 def text_hashes(texts: Texts) -> Offsets:
     """Equal for texts that differ only in spaces, width, case or script; 0 for blank ones."""
     table = Normalise().folding().table
@@ -65,13 +74,7 @@ class Dataset:
             values = [values[label] for label in present]
         if not len(column):
             raise DataError("Every text is empty. Check that the right column is taken as the text.")
-        if len(values) < 2:
-            found = f'only one label, "{values[0]}"' if values else "no label"
-            raise DataError(f"The data has {found}. Training needs examples of at least two classes.")
-        if len(values) > MAX_LABELS:
-            raise DataError(f"The data has {len(values):,} labels; the limit is {MAX_LABELS:,}. Is that column an id?")
-        separator = layout.level_separator if layout else None
-        return Dataset(column, Labels(tuple(values), targets.multilabel, separator), targets, layout)
+        return Dataset(column, labels_to_learn(values, targets.multilabel, layout), targets, layout)
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -96,8 +96,10 @@ def with_trial(model: Trained, trial: Trial, data: Dataset) -> tuple[Trained, As
     return replace(model, decision=decision, origin=origin), assessment
 
 
-def train_with_estimate(recipe: Recipe, data: Dataset, seed: int) -> tuple[Trained, Assessment]:
-    trial = try_out(recipe, data, Folds.of(data, seed), seed)
+def train_with_estimate(
+    recipe: Recipe, data: Dataset, seed: int, folds: Folds | None = None
+) -> tuple[Trained, Assessment]:
+    trial = try_out(recipe, data, folds or Folds.of(data, seed), seed)
     if recipe.name == "auto" and len(data) < _FEW_EXAMPLES * min(len(data.labels), 40):
         trial.notes.append("With so few texts a label, --recipe encoder is usually much more accurate.")
     model, assessment = with_trial(fit_all(trial.recipe, trial.weights, data, seed), trial, data)
