@@ -10,6 +10,7 @@ from wenlei.errors import OptionError
 from wenlei.features.dense import Dimensions, as_rows
 from wenlei.features.reduction import Reducer, Reduction
 from wenlei.features.weighting import numbering
+from wenlei.fitting import scikit_learn
 from wenlei.kernels import kernel
 from wenlei.options import Count
 
@@ -75,7 +76,7 @@ class Lsi(Reducer, frozen=True):
                 f"LSI of {len(used):,} features to {dimensions:,} dimensions would hold over {MAX_CELLS:,} numbers. "
                 "Lower reduce.features or reduce.dimensions."
             )
-        with progress.task("Decomposing"):
+        with scikit_learn(), progress.task("Decomposing"):
             _, singular, axes = randomized_svd(matrix, dimensions, n_iter=4, random_state=seed)
         axes = axes[singular >= _NEGLIGIBLE * singular[0]]
         return Projection(numbering(used, vectors.width), np.ascontiguousarray(axes.T, np.float32), self.unit_length)

@@ -15,6 +15,7 @@ from wenlei.arrays import Array, Floats, Ints, Rows, ensure, expect
 from wenlei.features.dense import Dimensions, as_rows
 from wenlei.features.nearest import Index, row_sums
 from wenlei.features.reduction import Reducer, Reduction
+from wenlei.fitting import scikit_learn
 
 Neighbours = Annotated[int, Meta(ge=1, le=100)]
 
@@ -101,10 +102,10 @@ class Manifold(Reducer, frozen=True):
         landmarks = vectors.take(chosen if len(chosen) else np.zeros(1, np.int64))
         index, coordinates = Index.of(landmarks, "cosine"), np.ones((1, 1))
         if index.size > 1:
-            with progress.task("Laying out landmarks"):
+            with scikit_learn(), progress.task("Laying out landmarks"):
                 graph = Graph.of(landmarks, index, self.neighbours)
                 coordinates = self.lay_out(graph, min(self.dimensions, index.size - 1))
-        coordinates *= np.sqrt(index.size) / (np.linalg.norm(coordinates) or 1)
+        coordinates /= np.sqrt(np.square(coordinates).sum() / index.size) or 1
         return Landmarks(index, coordinates.astype(np.float32, order="C"), self.neighbours, self.unit_length)
 
 

@@ -39,7 +39,8 @@ class Presegmented(TaggedWords, frozen=True):
 
     def segmenter(self, texts: Texts, folding: Folding, cleaning: Cleaning) -> WordSegmenter:
         sampled = texts.strings(slice(None, None, len(texts) // _SAMPLED_TEXTS + 1))
-        sample = " ".join(folding.apply(Packed.of([text[:_SAMPLED_LENGTH] for text in sampled])).strings())
+        beginnings = Packed.of([text[:_SAMPLED_LENGTH] for text in sampled])
+        sample = " ".join(folding.apply(folding.cleaned(beginnings)).strings())
         words, tags = _SLASH_AND_TAG.subn("", sample)
         count = len(words.split())
         has_tags = tags > count / 2
