@@ -39,3 +39,11 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("needs the public corpora in ../shared/corpora")
     return folder
+
+
+@pytest.fixture(scope="session")
+def paired_tickets(tickets):
+    """The example with a list of labels a text: two texts in three have a second ticket joined on."""
+    texts, labels = tickets
+    rows = [(row,) if row % 3 == 0 else (row, row - 1) for row in range(len(texts))]
+    return ["。".join(texts[i] for i in row) for row in rows], [sorted({labels[i] for i in row}) for row in rows]

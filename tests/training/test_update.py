@@ -1,0 +1,73 @@
+"""Updating and shrinking."""
+
+import pytest
+
+import wenlei
+from wenlei.model import file
+
+
+def without(tickets, label):
+    rows = list(zip(*tickets, strict=True))
+    return [tuple(zip(*[row for row in rows if (row[1] == label) == wanted], strict=True)) for wanted in (False, True)]
+
+
+def test_a_correction_takes_effect_and_the_old_model_is_untouched(model, tickets):
+    text = "七天无理由是从哪天派送开始算"
+    before = model.predict([text])
+    updated = model.update([text], ["商品质量"])
+    assert updated.predict([text]) == ["商品质量"] != before == model.predict([text])
+    assert updated.evaluate(*tickets).accuracy > 0.98
+
+
+def test_new_words_are_learnt(model):
+    assert model.predict(["kuaidi"]) == [None]
+    assert model.update(["KuaiDi 到哪了"], ["物流配送"]).predict(["kuaidi"]) == ["物流配送"]
+
+
+@pytest.mark.parametrize("recipe", ["auto", "linear", "ron"])
+def test_a_new_label_is_learnt_without_forgetting_the_others(tickets, recipe):
+    (texts, labels), (new_texts, new_labels) = without(tickets, "账号登录")
+    model = wenlei.train(texts[:300], labels[:300], recipe)
+    updated = file.from_bytes(file.to_bytes(model.update(new_texts[:60], new_labels[:60]).trained))
+    updated = wenlei.Model(updated)
+    assert updated.labels == [*model.labels, "账号登录"]
+    assert updated.evaluate(new_texts[60:], new_labels[60:]).accuracy >= 0.6
+    before, after = (one.evaluate(texts[300:], labels[300:]).accuracy for one in (model, updated))
+    assert after >= before - 0.06
+
+
+def test_calibration_and_the_threshold_are_dropped_aloud(tickets, caplog):
+    model = wenlei.train(*tickets, settings={"decide.target_precision": 0.95})
+    updated = model.update(["发票"], ["发票开具"])
+    assert model.trained.decision.min_confidence > 0 == updated.trained.decision.min_confidence
+    assert updated.estimate is None
+    assert "calibration and any precision threshold are dropped" in caplog.text
+
+
+def test_a_multi_label_model_updates(paired_tickets):
+    texts, labels = paired_tickets
+    model = wenlei.train(texts[:100], labels[:100])
+    before, after = (one.evaluate(texts[400:], labels[400:]) for one in (model, model.update(texts[100:400], labels[100:400])))
+    assert after.micro_f1 > before.micro_f1 + 0.03
+
+
+def test_what_cannot_be_updated_says_so(tickets, model):
+    with pytest.raises(wenlei.WenleiError, match="Only linear recipes and RON"):
+        wenlei.train(*tickets, "knn").update(["发票"], ["发票开具"])
+    with pytest.raises(wenlei.WenleiError, match="one label a text"):
+        model.update(["发票"], [["发票开具"]])
+
+
+def test_a_model_shrinks_to_fit_and_still_reads_traditional_text(tickets, model):
+    small = wenlei.train(*tickets, settings={"max_size": "60kB"})
+    assert 50_000 < len(file.to_bytes(small.trained)) <= 60_000 < len(file.to_bytes(model.trained))
+    assert small.estimate.accuracy > model.estimate.accuracy - 0.04
+    assert (small.predict_proba(["開發票"]) == small.predict_proba(["开发票"])).all()
+    assert len(file.to_bytes(small.update(tickets[0][:50], tickets[1][:50]).trained)) <= 60_000
+
+
+def test_a_size_out_of_reach_is_refused(tickets):
+    with pytest.raises(wenlei.WenleiError, match="cannot be smaller than"):
+        wenlei.train(*tickets, settings={"max_size": 100})
+    with pytest.raises(wenlei.WenleiError, match="Only a linear model"):
+        wenlei.train(*tickets, "knn", settings={"max_size": 100})
