@@ -147,6 +147,12 @@ class Model:
             output.write(file.to_bytes(self._trained))
 
 
+def checked_seed(seed: int) -> int:
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise OptionError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+    return int(seed)
+
+
 def _checked_confidence(value: float | None) -> float | None:
     if value is not None and not (isinstance(value, Real) and 0 <= value <= 1):
         raise OptionError(f"min_confidence must lie between 0 and 1, not {value!r}.")
@@ -184,13 +190,12 @@ def train(
     from wenlei.training import train as training
     from wenlei.training.dataset import Dataset
 
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise OptionError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+    seed = checked_seed(seed)
     chosen = Recipe.of(recipe, settings)
     if level_separator:
         layout = msgspec.structs.replace(layout or Layout(), level_separator=str(level_separator))
     with parallel.limit(threads):
         data = Dataset.of(texts, labels, layout)
         if estimate or training.needs_trial(chosen):
-            return Model(training.train_with_estimate(chosen, data, int(seed))[0])
-        return Model(training.train_once(chosen, data, int(seed)))
+            return Model(training.train_with_estimate(chosen, data, seed)[0])
+        return Model(training.train_once(chosen, data, seed))

@@ -14,7 +14,7 @@ from wenlei.lanes import LANES, any_nonzero, lanes_table, load, maximum, prefetc
 #: A cost this small leaves a document out of a lane.
 NO_COST = 1e-20
 #: The bias is a feature of every document, so a freer one would follow the last few documents of each pass.
-BIAS_SPREAD = 0.1
+BIAS_SPREAD = 0.25
 
 _NO_SPREAD = np.empty((0, LANES), np.float32)
 

@@ -18,17 +18,20 @@ from wenlei.options import Count, Options, Positive, Share
 from wenlei.scorers.linear import linear_scorer
 from wenlei.scorers.scorer import Scorer
 
+Bayes = Literal[0, 1, 2]
+
 
 class Setting(Options, frozen=True):
     """One SVM among several that are averaged."""
 
     c: Positive = 1.0
     balance: Share = 0.0
-    bayes: Literal[0, 1, 2] = 0
+    bayes: Bayes = 0
+    own: Positive = 1.0
 
     def own_costs(self, sizes: Array) -> Floats:
         """For each label, the cost of an error on one of its own documents. On the others it is `c`."""
-        return np.asarray(self.c * np.exp(self.balance * rarity(sizes)), np.float32)
+        return np.asarray(self.c * self.own * np.exp(self.balance * rarity(sizes)), np.float32)
 
 
 class LinearSvm(Learner, frozen=True):
@@ -38,8 +41,9 @@ class LinearSvm(Learner, frozen=True):
     sharpness: ClassVar[float] = 4.0
 
     c: Positive = 1.0  # the cost of an error
-    balance: Share = 0.0  # a label's own documents cost (mean size / its size) to this power more
-    bayes: Literal[0, 1, 2] = 0  # the power of the naive Bayes ratio by which a term's penalty is divided
+    own: Positive = 1.0  # how many times more an error on a label's own document costs
+    balance: Share = 0.0  # and again (mean size / the label's size) to this power
+    bayes: Bayes = 0  # the power of the naive Bayes ratio by which a term's penalty is divided
     also: tuple[Setting, ...] = ()  # further SVMs to average with this one
     label_names: Annotated[float, Meta(ge=0, le=10)] = 0.0  # how much the terms of a label's own name count at first
     lift: Annotated[float, Meta(ge=-1, le=1)] = 0.0  # adds this times ln(mean size / its size) to a label's score
@@ -48,7 +52,7 @@ class LinearSvm(Learner, frozen=True):
 
     @property
     def settings(self) -> tuple[Setting, ...]:
-        return Setting(self.c, self.balance, self.bayes), *self.also
+        return Setting(self.c, self.balance, self.bayes, self.own), *self.also
 
     def name_weights(self, labels: Sequence[str], vectorise: Callable[[list[str]], Rows]) -> Rows | None:
         """What each label's weights are pulled toward, if not zero. Numbers and single letters are mere codes."""
@@ -75,7 +79,7 @@ class LinearSvm(Learner, frozen=True):
     def update(self, task: Task, history: History) -> Scorer:
         from wenlei.learners.linear_update import updated
 
-        return updated(task, history, float(np.mean([setting.c for setting in self.settings])))
+        return updated(task, history, float(np.mean([setting.c * setting.own**0.5 for setting in self.settings])))
 
 
 def rarity(sizes: Array) -> Floats:

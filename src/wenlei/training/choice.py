@@ -8,15 +8,12 @@ import numpy as np
 from wenlei import parallel
 from wenlei.arrays import Array, Floats
 from wenlei.features.targets import Targets
-from wenlei.model.decision import tempered
 from wenlei.model.recipe import Metric
 from wenlei.training.metrics import dealt, f1_scores
 
 _PARTS = 10
 #: A near miss counts in part, over this share of the usual lead. That takes much of the noise out of a comparison.
-_SOFTNESS = 0.15
-#: By how many standard errors a candidate must beat the default.
-_CAUTION = 0.5
+_SOFTNESS = 0.1
 
 
 class Choice(NamedTuple):
@@ -25,15 +22,24 @@ class Choice(NamedTuple):
     scores: Floats
 
 
+def _step(leads: Array, usual: float) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(leads / (2 * _SOFTNESS * max(usual, 1e-6))))
+
+
 def _soft_answers(scores: Floats, truth: Targets) -> Floats:
     """How far each label is given to each document, from 0 to 1, whatever the scale of the scores."""
-    if truth.multilabel:  # give as many labels as there really are
+    if truth.multilabel:  # give as many labels as there really are, favouring each document's best
+        scores = scores - scores.max(axis=1, keepdims=True) / 2
         sample = np.sort(scores[:: 1 + scores.size // 100_000], axis=None)[::-1]
         given = sample[: max(1, round(len(sample) * truth.sizes.sum() / scores.size))]
-        width = _SOFTNESS * max(given.mean() - given[-1], 1e-6)
-        return np.asarray(0.5 + 0.5 * np.tanh((scores - given[-1]) / (2 * width)), np.float32)
-    leaders = np.sort(scores[:: 1 + len(scores) // 500], axis=1)[:, -2:]
-    return tempered(scores, 1 / (_SOFTNESS * max(np.diff(leaders).mean(), 1e-6)))[0]
+        return _step(scores - given[-1], (given.mean() - given[-1]) / 4)
+    rows, first, others = np.arange(len(scores)), scores.argmax(axis=1), scores.copy()
+    others[rows, first] = -np.inf
+    second, answers = others.argmax(axis=1), np.zeros_like(scores)
+    leads = scores[rows, first] - scores[rows, second]
+    answers[rows, first] = _step(leads, float(np.median(leads)))
+    answers[rows, second] = 1 - answers[rows, first]
+    return answers
 
 
 def choose(candidates: int, scores_of: Callable[[int], Floats], truth: Targets, metric: Metric) -> Choice:
@@ -57,7 +63,8 @@ def choose(candidates: int, scores_of: Callable[[int], Floats], truth: Targets, 
 
     qualities = np.array(parallel.each(quality, range(candidates)))
     gains = qualities - qualities[0]
-    gains -= _CAUTION * np.sqrt(parts - 1) * gains.std(axis=1, keepdims=True)  # the jackknife's standard error
+    errors = np.sqrt(parts - 1) * gains.std(axis=1, keepdims=True)  # the jackknife's standard error
+    gains -= (0.4 + 15 / np.sqrt(truth.documents)) * errors  # among many candidates, one is lucky on few documents
     best, picks = int(gains.mean(axis=1).argmax()), gains.argmax(axis=0)
     chosen = scores_of(best)
     scores = chosen.copy()

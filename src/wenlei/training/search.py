@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from wenlei import parallel, progress
 from wenlei.arrays import Floats
 from wenlei.lanes import LANES
-from wenlei.learners.linear import LinearSvm, Problem, Setting, rarity
+from wenlei.learners.linear import Bayes, LinearSvm, Problem, Setting, rarity
 from wenlei.model.ensemble import Scores
 from wenlei.model.recipe import Effort, Pipeline, Search
 from wenlei.scorers.linear import score_rows
@@ -20,8 +20,16 @@ from wenlei.training.dataset import Dataset
 from wenlei.training.fit import NothingToLearnError, prepare, widened
 from wenlei.training.folds import Folds, held_out_scores
 
-#: The two SVMs whose mean is taken unless something does clearly better.
-_DEFAULT = (Setting(0.35), Setting(0.5, 0.5, 1))
+#: Costs from cautious to close-fitting. A cautious fit eases off on the others' documents more than on a label's own.
+_COSTS = [(0.03, 12.0), (0.1, 6.0), (0.4, 1.5), (1.5, 1.0), (5.0, 1.0)]
+
+
+def _path(steps: slice, bayes: Bayes, balance: float = 0.5) -> list[Setting]:
+    return [Setting(c=c, own=own, balance=balance, bayes=bayes) for c, own in _COSTS[steps]]
+
+
+#: Taken unless something does clearly better.
+_DEFAULT = _path(slice(2, 3), 1)
 
 
 class _Plan(NamedTuple):
@@ -31,21 +39,11 @@ class _Plan(NamedTuple):
     longest: tuple[int, ...] = ()  # other n-gram lengths to try
 
 
-def _path(costs: list[float], balance: float = 0.0, bayes: int = 0) -> list[Setting]:
-    return [Setting.read({"c": c, "balance": balance, "bayes": bayes}) for c in costs]
-
-
 _PLANS: dict[Effort, _Plan] = {
-    "low": _Plan([[_DEFAULT[0]], [_DEFAULT[1]]], [0.05], 1e7),
-    "normal": _Plan(
-        [_path([0.17, 0.5, 1.5], 0.5, 1), _path([0.12, 0.35, 1]), _path([0.4, 1.2], 0.5, 2)], [0.04, 0.08, 0.15], 3e7
-    ),
+    "low": _Plan([_path(slice(1, 4), 1)], [0.05], 1e7),
+    "normal": _Plan([_path(slice(4), 1), _path(slice(2), 0, 0), _path(slice(2, 4), 2)], [0.04, 0.08, 0.15], 3e7),
     "high": _Plan(
-        [
-            _path([0.06, 0.17, 0.5, 1.5, 4], balance, bayes) if bayes else _path([0.04, 0.12, 0.35, 1, 3], balance)
-            for bayes in (1, 2, 0)
-            for balance in (0.0, 0.5)
-        ],
+        [_path(slice(5), bayes, balance) for bayes in get_args(Bayes) for balance in (0.0, 0.5)],
         [0.04, 0.08, 0.15],
         3e8,
         (1, 3),
@@ -77,7 +75,7 @@ def search(pipeline: Pipeline, data: Dataset, folds: Folds, seed: int) -> tuple[
 
     settings = list(tried[pipeline][0])
     pairs = [(one, other) for one, other in combinations(settings, 2) if one.bayes != other.bayes]
-    blends = dict.fromkeys([_respecting(learner, list(_DEFAULT)), *zip(settings), *pairs])
+    blends = dict.fromkeys([_respecting(learner, _DEFAULT), *zip(settings), *pairs])
     lifts = [learner.lift, *(plan.lifts if options.metric == "macro-f1" and not learner.lift else [])]
     candidates = [_Candidate(one, blend, lift) for one in pipelines for blend in blends for lift in lifts]
 
@@ -148,10 +146,8 @@ def _try(
 
 def _sentence(pipeline: Pipeline, learner: LinearSvm, candidates: int) -> str:
     def described(setting: Setting) -> str:
-        extras = [f"naive Bayes scaling {setting.bayes}"] * bool(setting.bayes) + ["class weights"] * bool(
-            setting.balance
-        )
-        return ", ".join([f"C = {setting.c:g}", *extras])
+        weights = ["class weights"] * bool(setting.balance or setting.own != 1)
+        return ", ".join([f"C = {setting.c:g}", *[f"naive Bayes scaling {setting.bayes}"] * bool(setting.bayes), *weights])
 
     svms = " and ".join(f"an SVM ({described(setting)})" for setting in learner.settings)
     grams = f", on n-grams up to {pipeline.terms.longest}" if isinstance(pipeline.terms, Ngrams) else ""
