@@ -24,7 +24,8 @@ from pydantic import BaseModel
 import wenlei
 from wenlei.server.run import run
 
-HOST, CLIENTS, SECONDS, BODIES = "127.0.0.1", 32, 3, 300
+CORPORA = ["thuc-titles", "hotel"]
+HOST, CLIENTS, SECONDS, BODIES = "127.0.0.1", 32, 2, 300
 # Each request carries the next line of a file.
 SCRIPT = """
 local requests, sent = {}, 0
@@ -91,6 +92,7 @@ def requests_a_second(url, texts, size, folder):
     (folder / "load.lua").write_text(SCRIPT, encoding="utf-8")
     command = ["wrk", "-t1", f"-c{CLIENTS}", f"-d{SECONDS}s", "--timeout", "30s", "-s", "load.lua", url, "bodies"]
     report = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+    time.sleep(0.5)  # the server is still answering what wrk left behind
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     return float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1])
 
@@ -113,5 +115,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         print_table(
             ["Corpus", "Texts a request", "wenlei serve", "FastAPI `def`", "FastAPI `async def`"],
-            (row for name in sys.argv[2:] or ["thuc-titles"] for row in rows(Path(sys.argv[1], name), Path(scratch))),
+            (row for name in sys.argv[2:] or CORPORA for row in rows(Path(sys.argv[1], name), Path(scratch))),
         )

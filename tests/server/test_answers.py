@@ -44,6 +44,11 @@ def test_explanations_equal_the_librarys(client, model, text):
     assert all(text[span["start"] : span["end"]] == span["text"] for span in found["spans"])
 
 
+def test_another_label_can_be_explained(client, model):
+    assert post(client, "/explain", text="发票", label="物流配送") == model.explain("发票", "物流配送").to_dict()
+    assert "物流配送" in client.post("/explain", json={"text": "发票", "label": "无"}).json()["detail"]
+
+
 def test_requests_that_arrive_together_each_get_their_own_answers(client, model, tickets):
     def agrees(number):
         texts, top = tickets[0][number : number + number % 5], 1 + number % 2

@@ -83,9 +83,9 @@ def test_lone_surrogates_and_nul_can_be_pasted(visit, service):
 
 def test_a_dropped_workbook_is_asked_about_and_downloaded_labelled(visit, service, model, tmp_path):
     book = openpyxl.Workbook()
-    book.active.append(["备注"])
     sheet = book.create_sheet("三月")
     for row in [("来电描述", "处理描述"), *zip(TEXTS, reversed(TEXTS), strict=True)]:
+        book.active.append(row[::-1])
         sheet.append(row)
     book.save(tmp_path / "book.xlsx")
     page = visit(service)

@@ -1,6 +1,8 @@
 import csv
 import io
+import json
 import socket
+import zipfile
 
 import openpyxl
 import pytest
@@ -26,6 +28,14 @@ def test_a_gb_file_comes_back_as_a_workbook_with_every_column(client, service, m
         [*row, label] for row, label in zip(rows, model.predict(texts), strict=True)
     ]
     assert service.scratch == []
+
+
+def test_an_archives_rows_are_named_without_the_services_folder(client):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("a.txt", "发票抬头写错了")
+        archive.writestr("b.txt", "快递还没到")
+    response = client.post("/label", params={"name": "工单.zip", "format": "jsonl"}, content=content.getvalue())
+    assert [json.loads(line)["file"] for line in response.iter_lines()] == ["工单.zip/a.txt", "工单.zip/b.txt"]
 
 
 def test_review_gives_the_least_confident_distinct_rows_first(client, model, tickets):

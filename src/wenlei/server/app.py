@@ -55,8 +55,8 @@ def create_app(live: LiveModel, access: Access, metrics: Metrics) -> Front:
 
     async def explain(request: Request) -> Response:
         """The answer for one text, and the passages that speak for it and against it."""
-        text = wire.decoded(await wire.body(request), messages.ExplainRequest).text
-        return await run_in_threadpool(lambda: wire.json_response(live.current.model.explain(text).to_dict()))
+        asked = wire.decoded(await wire.body(request), messages.ExplainRequest)
+        return wire.json_response(await run_in_threadpool(live.current.model.explain, asked.text, asked.label))
 
     def model() -> Response:
         """The model in service, as `wenlei info --json` describes it."""

@@ -32,6 +32,7 @@ class PredictRequest(Request):
 
 class ExplainRequest(Request):
     text: Annotated[str, Meta(max_length=MAX_EXPLAINED)]
+    label: Annotated[Label | None, Meta(description="The label to explain. By default, the likeliest.")] = None
 
 
 class CorrectionsRequest(Request):
@@ -68,6 +69,7 @@ class Explained(TypedDict):
     confidence: Share
     score: float
     bias: float
+    exact: bool
     spans: list[Span]
     reasons: list[str]
 

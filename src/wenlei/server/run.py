@@ -1,5 +1,6 @@
 """Starting the service, and stopping it."""
 
+import gc
 import os
 import signal
 import socket
@@ -27,6 +28,7 @@ def run(model_path: str | os.PathLike[str], host: str, port: int, token: str | N
     except (OSError, UnicodeError) as error:
         raise OptionError(f"Cannot find the address {host!r} ({error}). Check --host.") from error
     access, metrics = Access(host, str(address[0]), token), Metrics()
+    gc.freeze()  # a full collection would otherwise walk every imported module while requests wait
     with progress.shown_on(None):
         live = LiveModel(model_path, metrics)
         config = uvicorn.Config(

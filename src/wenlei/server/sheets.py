@@ -7,10 +7,12 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import anyio
+import pyarrow.compute as pc
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -18,7 +20,8 @@ from wenlei.analysis.corrections import write_corrections
 from wenlei.analysis.labelling import label_file
 from wenlei.analysis.review import review
 from wenlei.api import Model
-from wenlei.corpus.unlabelled import TextStream, open_texts
+from wenlei.corpus.cells import is_string
+from wenlei.corpus.unlabelled import Batch, TextStream, open_texts
 from wenlei.errors import WenleiError
 from wenlei.progress import log
 from wenlei.server import wire
@@ -30,7 +33,7 @@ R = TypeVar("R")
 FILE_TYPE = "application/octet-stream"
 
 Name = Annotated[str, Query(max_length=255, description="The file's name.")]
-Text = Annotated[list[str], Query(description="The text columns, by name or number. Found if not given.")]
+Text = Annotated[list[str] | None, Query(description="The text columns, by name or number. Found if not given.")]
 Sheet = Annotated[str | None, Query(description="A workbook's sheet, by name or number.")]
 
 _SUFFIX = re.compile(r"(\.[a-z0-9]{1,8})?(\.gz)?\Z")
@@ -57,6 +60,14 @@ def _private_folder() -> Iterator[tuple[Path, list[str]]]:
         _notes.reset(token)
 
 
+def _renamed(batch: Batch, path: str, name: str) -> Batch:
+    """The rows of an archive start with their file's path, which should begin with the name that its user knows."""
+    column, heading = batch.cells.column(0), batch.cells.column_names[0]
+    if not is_string(column):
+        return batch
+    return replace(batch, cells=batch.cells.set_column(0, heading, pc.replace_substring(column, path, name)))
+
+
 def _download(path: Path) -> Response:
     disposition = {"Content-Disposition": f'attachment; filename="{path.name}"'}
     return Response(path.read_bytes(), headers=disposition, media_type=FILE_TYPE)
@@ -67,7 +78,7 @@ class Sheets:
         self._live = live
         self._turns = anyio.CapacityLimiter(2)  # a workbook is read whole, so memory bounds how many can be open
 
-    async def review(self, request: Request, name: Name = "sheet", text: Text = [], sheet: Sheet = None) -> Response:  # noqa: B006
+    async def review(self, request: Request, name: Name = "sheet", text: Text = None, sheet: Sheet = None) -> Response:
         """How a file was read, how many rows get each label, and the least confident rows."""
 
         def work(model: Model, stream: TextStream, folder: Path) -> dict[str, Any]:
@@ -80,7 +91,7 @@ class Sheets:
         self,
         request: Request,
         name: Name = "sheet",
-        text: Text = [],  # noqa: B006
+        text: Text = None,
         sheet: Sheet = None,
         format: Literal["xlsx", "csv", "jsonl", "parquet"] = "xlsx",
     ) -> Response:
@@ -109,7 +120,7 @@ class Sheets:
         self,
         request: Request,
         name: str,
-        text: list[str],
+        text: list[str] | None,
         sheet: str | None,
         work: Callable[[Model, TextStream, Path], R],
     ) -> tuple[R, list[str]]:
@@ -123,7 +134,8 @@ class Sheets:
             def read_and_work() -> R:
                 model = self._live.current.model
                 with open_texts(upload, text, sheet=sheet, remembered=model.layout) as stream:
-                    return work(model, stream, folder)
+                    batches = (_renamed(batch, str(upload), name) for batch in stream.batches)
+                    return work(model, replace(stream, batches=batches), folder)
 
             async with await anyio.open_file(upload, "wb") as file:
                 async for chunk in wire.chunks(request, MAX_UPLOAD):
