@@ -160,11 +160,11 @@ def test_a_kernel_svm_scores_the_least_of_scikit_learns_pairwise_margins(
     ("ours", "theirs"),
     [
         (
-            {"activation": "sigmoid", "solver": "sgd", "rate": 0.1, "batch": 32},
+            {"activation": "sigmoid", "solver": "sgd", "rate": 0.1, "batch": 32, "penalty": 1e-4},
             {"activation": "logistic", "solver": "sgd", "learning_rate_init": 0.1, "batch_size": 32},
         ),
         ({"rate": 0.001, "penalty": 0.1}, {"alpha": 0.1}),
-        ({"rate": 0.001, "activation": "tanh"}, {"activation": "tanh"}),
+        ({"rate": 0.001, "activation": "tanh", "penalty": 1e-4}, {"activation": "tanh"}),
     ],
     ids=["classic", "adam", "tanh"],
 )

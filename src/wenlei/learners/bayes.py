@@ -17,10 +17,14 @@ class Bayes(Learner, frozen=True):
     """Naive Bayes, with alpha added to every count."""
 
     needs_terms: ClassVar[bool] = True
-    sharpness: ClassVar[float] = 0.5
 
-    model: Literal["multinomial", "bernoulli", "complement"] = "multinomial"
-    alpha: Positive = 0.01
+    model: Literal["multinomial", "bernoulli", "complement"] = "complement"  # it does best on skewed classes
+    alpha: Positive = 0.15
+
+    @property
+    def sharpness(self) -> float:  # type: ignore[override]
+        """The labels' complements are much alike, so their scores lie close together."""
+        return 3.0 if self.model == "complement" else 1.0
 
     def fit(self, task: Task) -> Scorer:
         bernoulli, documents = self.model == "bernoulli", task.targets.documents

@@ -31,7 +31,7 @@ class BackPropagation(Learner, frozen=True):
     rate: Positive = 0.005
     momentum: Share = 0.9  # for sgd
     batch: Count = 200
-    penalty: NonNegative = 0.0001
+    penalty: NonNegative | Literal["auto"] = "auto"  # auto: 100 / the number of texts, and at most 0.3
     epochs: Count | Literal["auto"] = "auto"
 
     def fit(self, task: Task) -> Scorer:
@@ -47,7 +47,7 @@ class BackPropagation(Learner, frozen=True):
             (self.hidden,),
             "logistic" if self.activation == "sigmoid" else self.activation,
             solver=self.solver,
-            alpha=self.penalty,
+            alpha=self.penalty_for(task.vectors.height),
             batch_size=self.batch,
             learning_rate_init=self.rate,
             momentum=self.momentum,
@@ -66,6 +66,9 @@ class BackPropagation(Learner, frozen=True):
         (inward, outward), (thresholds, biases) = network.coefs_, network.intercepts_
         output = from_weights(both_labels(outward), both_labels(biases))
         return Layers(from_weights(inward, thresholds), self.hidden, self.activation, output)
+
+    def penalty_for(self, documents: int) -> float:
+        return min(100 / documents, 0.3) if self.penalty == "auto" else self.penalty
 
     def epochs_for(self, documents: int) -> int:
         if self.epochs != "auto":
