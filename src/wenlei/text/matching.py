@@ -62,7 +62,7 @@ def _walk(lengths: Array, backwards: bool, joined: Array) -> int:
     left = cost = 0
     for step in range(len(joined)):
         position = np.uint64(len(joined) - 1 - step if backwards else step)
-        begins, length = left == 0, np.int64(lengths[position])
+        begins, length = left == 0, int(lengths[position])
         cost += begins * _cost(length)
         left += begins * length - 1
         joined[position] = left > 0 if backwards else not begins
