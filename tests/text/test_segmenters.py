@@ -174,8 +174,9 @@ def test_every_segmenter_drops_stop_words_and_then_stems(method):
     assert cut(source, "这 running runs", "", "fly files flies") == [["run"], [], ["fli", "file"]]
 
 
-def test_the_builtin_stop_list_keeps_negation_and_degree():
-    found = words("jieba", "我们的菜，不是很好吃。not the best", stop_words="builtin")
+@pytest.mark.parametrize("choice", ["builtin", True])
+def test_the_builtin_stop_list_keeps_negation_and_degree(choice):
+    found = words("jieba", "我们的菜，不是很好吃。not the best", stop_words=choice)
     assert found == ["菜", "不是", "很", "好吃", "not", "best"]
 
 

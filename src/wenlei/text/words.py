@@ -68,7 +68,9 @@ class Words(Terms, frozen=True):
         table = dict(table)
         for option in {"stop_words", "dictionary"}.intersection(table, cls.__struct_fields__):
             value = table[option]
-            if isinstance(value, Set):
+            if option == "stop_words" and isinstance(value, bool):
+                table[option] = "builtin" if value else ()
+            elif isinstance(value, Set):
                 table[option] = sorted(value, key=str)
             elif isinstance(value, str | os.PathLike) and (option, value) != ("stop_words", "builtin"):
                 table[option] = read_lines(value, f"terms.{option}")
