@@ -136,8 +136,8 @@ def test_knn_names_its_neighbours_labels_and_shared_terms():
     scorer = fitted(Knn(3, "dot"), [[2, 1, 0], [0, 1, 0], [0, 0, 1]], [0, 1, 1])
     assert scorer.reasons(rows([[1, 1, 0]]), 0, NAMES) == [
         "1 of the 2 nearest training texts: A",
-        "A, similarity 3.00, sharing 甲, 乙",
-        "B, similarity 1.00, sharing 乙",
+        'A, similarity 3.00, sharing "甲", "乙"',
+        'B, similarity 1.00, sharing "乙"',
     ]
 
 
@@ -186,16 +186,16 @@ def test_a_tree_prints_its_rules_and_a_texts_path():
         DecisionTree(), [[1, 0, 1], [1, 1, 1]] * 5 + [[0, 1, 1]] * 4 + [[0, 0, 1]] * 3, [0] * 10 + [1] * 4 + [2] * 3
     )
     assert scorer.rules(NAMES, 5) == [
-        "if 甲 then A (texts: 10)",
-        "if 乙 and not 甲 then B (texts: 4)",
-        "if none of (甲, 乙) then C (texts: 3)",
+        'if "甲" then A (texts: 10)',
+        'if "乙" and not "甲" then B (texts: 4)',
+        'if none of ("甲", "乙") then C (texts: 3)',
     ]
-    assert scorer.reasons(rows([[0, 1, 0]]), 1, NAMES) == ["if 乙 and not 甲 then B (texts: 4)"]
+    assert scorer.reasons(rows([[0, 1, 0]]), 1, NAMES) == ['if "乙" and not "甲" then B (texts: 4)']
 
 
 def test_a_tree_over_weights_prints_its_thresholds():
     scorer = fitted(DecisionTree(), [[0.2]] * 3 + [[0.6]] * 4, [0] * 3 + [1] * 4)
-    assert scorer.rules(NAMES, 1) == ["if 甲 > 0.4 then B (texts: 4)"]
+    assert scorer.rules(NAMES, 1) == ['if "甲" > 0.4 then B (texts: 4)']
 
 
 def test_adaboost_votes_as_scikit_learns(problem):

@@ -43,7 +43,7 @@ class Neighbours(Scorer):
         for document, similarity in zip(found[:_SHOWN], similarities, strict=False):
             shares = self.index.shares(vector, document)
             strongest = np.argsort(-shares, kind="stable")[: min(_SHOWN, np.count_nonzero(shares > 0))]
-            shared = ", ".join(names.features(vector.columns[strongest].tolist()))
+            shared = ", ".join(f'"{term}"' for term in names.features(vector.columns[strongest].tolist()))
             lines.append(f"{names.labels[self.classes[document]]}, similarity {similarity:.2f}, sharing {shared}")
         return lines
 

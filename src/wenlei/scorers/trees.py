@@ -108,7 +108,7 @@ class Trees(Scorer):
             yield f"if {' and '.join(conditions) or 'any text'} then {label} (texts: {self.sizes[leaf]:,})"
 
     def _tests(self, nodes: list[int], names: Names) -> list[str]:
-        terms = names.features(self.features[nodes].tolist())
+        terms = [f'"{term}"' for term in names.features(self.features[nodes].tolist())]
         if self.boolean:
             return terms
         return [f"{term} > {threshold:.3g}" for term, threshold in zip(terms, self.thresholds[nodes], strict=True)]
