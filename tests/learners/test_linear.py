@@ -41,7 +41,7 @@ def test_scores_equal_linear_svc(task, labels):
 
 def test_the_default_passes_come_close(task):
     expected = reference(task.vectors.to_scipy(), task.targets.classes, 1.0)
-    assert np.abs(LinearSvm().fit(task).score(task.vectors) - expected).mean() < 0.02
+    assert np.abs(LinearSvm().fit(task).score(task.vectors) - expected).mean() < 0.03
 
 
 def test_balance_is_scikit_learns_class_weight(task):

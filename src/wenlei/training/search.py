@@ -41,7 +41,7 @@ class _Plan(NamedTuple):
 
 _PLANS: dict[Effort, _Plan] = {
     "low": _Plan([_path(slice(1, 4), 1)], [0.05], 1e7),
-    "normal": _Plan([_path(slice(4), 1), _path(slice(2), 0, 0), _path(slice(2, 4), 2)], [0.04, 0.08, 0.15], 3e7),
+    "normal": _Plan([_path(slice(4), 1), _path(slice(1, 4), 0), _path(slice(2, 4), 2)], [0.04, 0.08, 0.15], 3e7),
     "high": _Plan(
         [_path(slice(5), bayes, balance) for bayes in get_args(Bayes) for balance in (0.0, 0.5)],
         [0.04, 0.08, 0.15],
