@@ -18,6 +18,25 @@ def load(folder):
     return [table[column].to_pylist() for table in tables for column in ("text", "label")]
 
 
+def corpus_names(root, asked, usual=()):
+    """The corpora asked for; or else the usual ones, if the folder has them; or else all that it has."""
+    present = sorted(path.parent.name for path in Path(root).glob("*/train.parquet"))
+    return list(asked) or [name for name in usual if name in present] or present
+
+
+def scores(truth, found):
+    """Accuracy (micro F1 for lists of labels) and macro F1, in percent, by scikit-learn. No answer is a wrong one."""
+    from sklearn.metrics import f1_score
+    from sklearn.preprocessing import MultiLabelBinarizer
+
+    several = isinstance(truth[0], list)
+    true, said = (rows if several else [[] if label is None else [label] for label in rows] for rows in (truth, found))
+    binarizer = MultiLabelBinarizer().fit([*true, *said])
+    true, said = binarizer.transform(true), binarizer.transform(said)
+    main = f1_score(true, said, average="micro") if several else (true == said).all(axis=1).mean()
+    return 100 * main, 100 * f1_score(true, said, average="macro", zero_division=0)
+
+
 def fresh(texts):
     """New string objects, which hold no encoded form that an earlier call left in them."""
     return [text.encode().decode() for text in texts]

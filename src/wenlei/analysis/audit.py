@@ -36,7 +36,7 @@ _EXCEL_LENGTH = MAX_CELL // 2 - 1  # a character may take two of its units
 class Suspect(msgspec.Struct, frozen=True, gc=False):
     index: int  # among the texts
     suggested: Any  # a label, or a list of them
-    doubt: float  # from 0 to 1: how much likelier the suggestion is than the label given
+    doubt: float  # 1 minus the probability of the label given
 
 
 class Audit(msgspec.Struct, frozen=True):
@@ -107,8 +107,7 @@ def _suspects(data: Dataset, seed: int) -> list[Suspect]:
         doubts = np.where(true != said, np.abs(true - probabilities), 0).max(axis=1)
     else:
         best = probabilities.argmax(axis=1)
-        leading, given = probabilities[rows, best], probabilities[rows, data.targets.classes]
-        doubts = (leading - given) / (leading + given)
+        doubts = np.where(best == data.targets.classes, 0, 1 - probabilities[rows, data.targets.classes])
     doubtful = np.flatnonzero((doubts > 0) & (scores.known > 0))
 
     def suggestion(row: int) -> Any:

@@ -2,7 +2,7 @@
 
 Two things stand in for them. Each weight is held to its old value as firmly as the old documents with its term
 would have held it. And a new label, which has never seen a counter-example, gets made-up ones: bags of terms drawn
-from the old frequencies, leaning toward each old label as its weights do.
+by their old frequencies.
 """
 
 import numpy as np
@@ -15,13 +15,10 @@ from wenlei.learners.learner import NOT_UPDATABLE, History, Task
 from wenlei.scorers.linear import Linear, SparseLinear, linear_scorer
 from wenlei.scorers.scorer import Scorer
 
-#: About this share of the old documents lay inside a label's margin, and so held its weights.
-_ACTIVE = 0.3
 #: A few corrections must outweigh many old documents to take effect, but by no more than this.
 _MOST_EMPHASIS = 10.0
 _MADE_UP = 10_000
 _MOST_DRAWS = 4_000_000
-_LEANING = 3.0
 _TOLERANCE, _PASSES = 0.05, 30
 
 
@@ -33,9 +30,9 @@ def updated(task: Task, history: History, c: float) -> Scorer:
     typical_square = (
         np.mean((new.values / np.maximum(history.term_weights[new.columns], 1e-6)) ** 2) if len(new.values) else 0
     )
-    firmness = 2 * c * _ACTIVE * history.frequencies * history.term_weights[:features] ** 2 * typical_square
+    firmness = 2 * c * history.frequencies * history.term_weights[:features] ** 2 * typical_square
     cost = c * np.clip(np.sqrt(history.documents / new.height), 1, _MOST_EMPHASIS)
-    both = Rows.stacked([new, _made_up(old, history, task)]) if task.targets.labels > labels else new
+    both = Rows.stacked([new, _made_up(history, task)]) if task.targets.labels > labels else new
 
     def old_block(block: slice) -> Floats:
         start = lanes_table(new.width + 1)
@@ -45,7 +42,7 @@ def updated(task: Task, history: History, c: float) -> Scorer:
         )
         spread = lanes_table(new.width, rest=1.0)
         spread[:features] = 1 / (1 + firmness[:, None])
-        descent = Descent(new, task.seed, spread, start, 1 / (1 / BIAS_SPREAD + 2 * c * _ACTIVE * history.documents))
+        descent = Descent(new, task.seed, spread, start, 1 / (1 / BIAS_SPREAD + 2 * c * history.documents))
         return descent.solve(np.where(task.targets.dense(block), cost, -cost), _TOLERANCE, _PASSES)
 
     def new_block(block: slice) -> Floats:
@@ -63,23 +60,16 @@ def updated(task: Task, history: History, c: float) -> Scorer:
     return linear_scorer(new.width, task.targets.labels, solve)
 
 
-def _made_up(old: Linear | SparseLinear, history: History, task: Task) -> Rows:
-    """Vectors like the old documents', as long as the new ones, for the old labels in proportion."""
-    random = np.random.default_rng(task.seed)
-    lengths = np.maximum(np.diff(task.vectors.offsets), 1)
-    documents = int(min(_MADE_UP, max(history.documents, 1000), max(100, _MOST_DRAWS / lengths.mean())))
-    parts = []
-    for label, count in enumerate(random.multinomial(documents, history.sizes / history.sizes.sum())):
-        if not count:
-            continue
-        weights = old.block(slice(label, label + 1))[:, 0]
-        chances = np.cumsum(history.frequencies * np.exp(np.clip(_LEANING * weights, -3, 3), dtype=float))
-        offsets = offsets_of(random.choice(lengths, count))
-        terms = np.searchsorted(chances[:-1], random.random(offsets[-1]) * chances[-1]).astype(np.int32)
-        matrix = Rows(offsets, terms, history.term_weights[terms], task.vectors.width).to_scipy()
-        matrix.sum_duplicates()
-        parts.append(Rows.of(matrix))
-    made_up = Rows.stacked(parts)
-    owners, size = made_up.owners(), np.sqrt(np.square(task.vectors.values).sum(dtype=float) / task.vectors.height)
+def _made_up(history: History, task: Task) -> Rows:
+    """Vectors with the old documents' terms, as long and as large as the new ones."""
+    random, new = np.random.default_rng(task.seed), task.vectors
+    lengths = np.maximum(np.diff(new.offsets), 1)
+    offsets = offsets_of(random.choice(lengths, int(np.clip(_MOST_DRAWS / lengths.mean(), 100, _MADE_UP))))
+    chances = np.cumsum(history.frequencies, dtype=float)
+    terms = np.searchsorted(chances[:-1], random.random(offsets[-1]) * chances[-1]).astype(np.int32)
+    matrix = Rows(offsets, terms, history.term_weights[terms], new.width).to_scipy()
+    matrix.sum_duplicates()
+    made_up = Rows.of(matrix)
+    owners, size = made_up.owners(), np.sqrt(np.square(new.values).sum(dtype=float) / new.height)
     norms = np.sqrt(np.bincount(owners, made_up.values**2))
     return made_up._replace(values=(made_up.values * size / np.maximum(norms, 1e-9)[owners]).astype(np.float32))

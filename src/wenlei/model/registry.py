@@ -72,7 +72,7 @@ RECIPES: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "vote": (
         "A vote among any recipes, named in members.",
-        {"combine": "vote", "members": ["linear", "bayes", "maxent"]},
+        {"combine": "vote", "members": ["linear", "rocchio", "perceptron"]},
     ),
     "ron-refit": (
         "RON on more features, with its output layer solved again by ridge regression.",
