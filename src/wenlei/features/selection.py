@@ -7,18 +7,24 @@ import numpy as np
 from wenlei.arrays import Array
 from wenlei.features import relevance
 from wenlei.features.statistics import Contingency, TermStatistics
-from wenlei.options import Count, CountOrZero, Options, Share
+from wenlei.options import Count, CountOrZero, Options, Positive, Share
 
 #: With more documents than this, terms seen in only one add size and time but no accuracy.
 _MANY_DOCUMENTS = 5000
+#: Short texts never hold `per_text` terms, and the last tenth of what they do hold is mostly terms seen once.
+_USUAL_SHARE, _MOST_AUTOMATIC = 0.9, 20_000
+
+#: How many terms to keep. 0 keeps all within the limits; "auto" the best, until an average text holds `per_text`.
+Features = CountOrZero | Literal["auto"]
 
 
 class Selector(Options, frozen=True):
     """A choice for the `select` stage."""
 
-    features: CountOrZero = 0  # how many terms to keep; 0 keeps all within the limits
+    features: Features = 0
     min_df: Count | Literal["auto"] = 1
     max_df: Share = 1.0
+    per_text: Positive = 100.0  # for features = "auto"
 
     def class_scores(self, table: Contingency) -> Array:
         """Each term's score for each class, shape (terms, classes)."""
@@ -36,10 +42,17 @@ class Selector(Options, frozen=True):
     def select(self, statistics: TermStatistics) -> Array:
         """The chosen terms, the most frequent first: their rows of any table then share the cache."""
         df, terms = statistics.frequencies, self.candidates(statistics)
-        if 0 < self.features < len(terms):
-            terms = np.sort(terms[np.argsort(-self.scores(statistics, terms), kind="stable")[: self.features]])
+        if len(terms) and (self.features == "auto" or 0 < self.features < len(terms)):
+            ranked = terms[np.argsort(-self.scores(statistics, terms), kind="stable")]
+            terms = np.sort(ranked[: self._how_many(df[ranked], len(statistics.documents))])
         rarity = ~np.minimum(df[terms], 0xFFFF).astype(np.uint16)  # NumPy sorts 16 bits in linear time
         return terms[np.argsort(rarity, kind="stable")]
+
+    def _how_many(self, ranked_df: Array, documents: int) -> int:
+        if self.features != "auto":
+            return self.features
+        held = np.cumsum(ranked_df) / documents
+        return min(int(np.searchsorted(held, min(self.per_text, _USUAL_SHARE * held[-1]))) + 1, _MOST_AUTOMATIC)
 
 
 class DocumentFrequency(Selector, frozen=True):
@@ -57,7 +70,7 @@ class DocumentFrequency(Selector, frozen=True):
 class ClassSelector(Selector, frozen=True):
     """A selector whose formula scores each term for each class."""
 
-    features: CountOrZero = 10_000
+    features: Features = 10_000
     combine: Literal["max", "mean"] = "max"
 
     def scores(self, statistics: TermStatistics, terms: Array) -> Array:
@@ -68,7 +81,7 @@ class ClassSelector(Selector, frozen=True):
 class SummingSelector(Selector, frozen=True):
     """A selector whose formula is a sum over the classes."""
 
-    features: CountOrZero = 10_000
+    features: Features = 10_000
 
     def scores(self, statistics: TermStatistics, terms: Array) -> Array:
         return statistics.measure(terms, lambda table: self.class_scores(table).sum(axis=1))

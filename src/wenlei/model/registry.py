@@ -78,7 +78,7 @@ RECIPES: dict[str, tuple[str, dict[str, Any]]] = {
         "RON on more features, with its output layer solved again by ridge regression.",
         {
             "base": "ron",
-            "select": {"method": "chi", "combine": "mean", "features": 4000},
+            "select": {"method": "chi", "combine": "mean", "features": "auto", "per_text": 200},
             "weight": {"method": "tfidf", "sublinear": True, "smooth": False},
             "score": {"refit": True},
         },

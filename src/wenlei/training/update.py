@@ -103,7 +103,8 @@ def _new_terms(pipeline: Pipeline, statistics: TermStatistics, earlier: Array, n
     added = chosen[~np.isin(chosen, earlier, kind="table")]
     if not pipeline.select.features:
         return added
-    return added[: new_labels * pipeline.select.features // statistics.targets.labels]
+    features = len(earlier) if pipeline.select.features == "auto" else pipeline.select.features
+    return added[: new_labels * features // statistics.targets.labels]
 
 
 def _like_terms_as_common(weighting: Weighting, frequencies: Array, wanted: Array) -> Array:
