@@ -113,3 +113,12 @@ def test_an_interruption_leaves_the_old_file(save, tmp_path, suffix):
         write(table_of({"text": ["新"]}))
         raise KeyboardInterrupt
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
+
+
+def test_times_that_python_cannot_hold_become_text(tmp_path):
+    times = {"plain": (10**9, "ns"), "fine": (1, "ns"), "late": (10**15, "ms")}
+    columns = {name: pyarrow.array([value], pyarrow.timestamp(unit)) for name, (value, unit) in times.items()}
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["好"], **columns}), tmp_path / "a.parquet")
+    _, plain, fine, late = sheet_rows(copy(tmp_path / "a.parquet", tmp_path / "a.xlsx"))[1]
+    assert (plain, fine) == (datetime.datetime(1970, 1, 1, 0, 0, 1), "1970-01-01 00:00:00.000000001")
+    assert isinstance(late, str)

@@ -51,11 +51,14 @@ def column_of(values: Sequence[Any], kinds: set[Any]) -> pa.Array:
 
 def values_of(column: pa.ChunkedArray) -> list[Any]:
     """The cells as Python values."""
-    if column.type == MIXED:
-        return [cell and msgspec.json.decode(cell) for cell in column.cast(pa.string()).to_pylist()]
-    if getattr(column.type, "unit", None) == "ns":  # finer than Python's times
-        return list(as_text(column).to_pylist())
-    return list(column.to_pylist())
+    try:
+        if column.type == MIXED:
+            return [cell and msgspec.json.decode(cell) for cell in column.cast(pa.string()).to_pylist()]
+        if pa.types.is_timestamp(column.type):
+            return list(column.cast(pa.timestamp("us", column.type.tz)).to_pylist())
+        return list(column.to_pylist())
+    except (ValueError, OverflowError):  # such as a time that is finer, or later, than Python's
+        return list(column.cast(pa.string()).to_pylist())
 
 
 def is_list(column: pa.ChunkedArray) -> bool:
@@ -75,6 +78,12 @@ def text_of(value: Any) -> str:
     return to_json(value).decode() if isinstance(value, list | dict | bool) else str(value)
 
 
+def without_nan(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_floating(column.type):
+        return column
+    return pc.if_else(pc.is_nan(column), pa.scalar(None, column.type), column)
+
+
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The cells as strings. Missing ones, NaN among them, are null."""
     kind = column.type
@@ -82,13 +91,11 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return column
     if pa.types.is_dictionary(kind):
         return as_text(column.cast(kind.value_type))
-    if pa.types.is_floating(kind):
-        column = pc.if_else(pc.is_nan(column), pa.scalar(None, kind), column)
     if pa.types.is_temporal(kind):
         return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+(Z|[+-]\d+)?$", r"\1")
     if not (kind == MIXED or pa.types.is_nested(kind)):
         try:
-            return column.cast(pa.string())
+            return without_nan(column).cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes that are not text, or an extension type
             pass
     return pa.chunked_array([[None if value is None else text_of(value) for value in values_of(column)]], pa.string())

@@ -17,6 +17,7 @@ _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _DELIMITED_SUFFIXES = {".csv", ".tsv", ".tab", ".xls", ".xlsx"}
 TABLE_SUFFIXES = _JSON_SUFFIXES | _DELIMITED_SUFFIXES | {".xlsm", ".xlsb", ".ods", ".parquet"}
 
+_BATCH_BYTES = 4 << 20
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_ARCHIVE = re.compile(rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", re.DOTALL)
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
@@ -89,7 +90,9 @@ def _parquet_batches(file: File) -> Iterator[Rows]:
         try:
             source = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
             columns = distinct_names(source.schema_arrow.names)
-            for batch in source.iter_batches(BATCH_ROWS, use_threads=False):
+            size = sum(source.metadata.row_group(index).total_byte_size for index in range(source.num_row_groups))
+            step = min(BATCH_ROWS, 1 + _BATCH_BYTES * source.metadata.num_rows // max(size, 1))
+            for batch in source.iter_batches(step, use_threads=False):
                 batch.validate(full=True)
                 yield Rows.counted_from(first, pa.table(batch).rename_columns(columns))
                 first += batch.num_rows

@@ -14,7 +14,7 @@ SAMPLE_ROWS = 500
 
 _MAX_TITLE_ROWS = 30
 _USUAL_HEADING, _MAX_HEADING = 12, 40  # characters
-_FIGURE = re.compile(r"[\d\W_]*\d[\d\W_]*")  # a number, a date or a time
+_FIGURE = re.compile(r"[\W_]*\d[\d\W_]*")  # a number, a date or a time
 
 Row = Sequence[str]
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from wenlei import progress
 from wenlei.corpus import folders, labels
 from wenlei.corpus.cells import as_text, trim, trimmed
 from wenlei.corpus.columns import Chooser, Columns, joined_text, listed
@@ -168,7 +169,7 @@ def _document_part(inputs: Inputs, label: Columns) -> _Part:
 def _groups(inputs: Inputs) -> Iterator[_Group]:
     groups: dict[tuple[str, ...], _Group] = {}
     for file in inputs.tables:
-        with inputs.open(file) as table:
+        with progress.task("Reading"), inputs.open(file) as table:
             batches = list(table.batches)
         if not batches:
             if len(inputs.tables) > 1:

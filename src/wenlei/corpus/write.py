@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from wenlei.atomic import replacing
-from wenlei.corpus.cells import MIXED, as_text, column_of, kinds_of, values_of
+from wenlei.corpus.cells import MIXED, as_text, column_of, kinds_of, values_of, without_nan
 from wenlei.errors import OutputError
 from wenlei.progress import log
 
@@ -51,15 +51,13 @@ def _csv(file: BinaryIO, name: str) -> Iterator[Write]:
 
     def guard(column: pa.ChunkedArray) -> pa.ChunkedArray:
         nonlocal guarded
-        if pa.types.is_integer(column.type):
-            return column
+        if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+            return without_nan(column)
         text = as_text(column)
-        if not pa.types.is_floating(column.type) and (
-            count := pc.sum(pc.match_substring_regex(text, _FORMULA)).as_py()
-        ):
-            guarded += count
-            return pc.replace_substring_regex(text, _FORMULA, r"'\1", max_replacements=1)
-        return pc.if_else(pc.is_nan(column), None, column) if pa.types.is_floating(column.type) else text
+        suspects = text.filter(pc.less(text, "A"))  # a formula's first character sorts before any letter
+        count = pc.sum(pc.match_substring_regex(suspects, _FORMULA), min_count=0).as_py()
+        guarded += count
+        return pc.replace_substring_regex(text, _FORMULA, r"'\1", max_replacements=1) if count else text
 
     def write(table: pa.Table) -> None:
         nonlocal started
