@@ -79,6 +79,8 @@ def test_a_folder_gives_a_row_a_file(predict, tmp_path):
         (tmp_path / "in" / f"{index}.txt").write_bytes(f"{text}\n{text}".encode("gbk"))
     predict("in", "-o", "out.jsonl")
     assert labels_in((tmp_path / "out.jsonl").read_text("utf-8")) == LABELS
+    assert predict("in").out.endswith("2.txt\n")
+    assert json.loads(predict("in", "--json").out.splitlines()[0])["file"].endswith("0.txt")
 
 
 def test_many_batches_keep_their_order(predict, tmp_path, tickets, model_path):

@@ -120,6 +120,12 @@ def test_zip(tmp_path, read_pairs, pairs, member):
     assert read_texts(tmp_path / "table.zip") == [text for text, _ in pairs]
 
 
+def test_a_zip_whose_names_are_not_the_utf8_that_it_claims(tmp_path, save, refusal):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("甲/1.txt", "好")
+    assert "damaged" in refusal(save("a.zip", (tmp_path / "a.zip").read_bytes().replace("甲".encode(), b"\xff" * 3)))
+
+
 def test_a_web_page_gives_its_main_text(save, pairs):
     article = "。".join(text for text, _ in pairs * 3)
     page = (

@@ -62,7 +62,9 @@ def _app(arguments: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_root)
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
-        app.command(name)(_with_option_groups(getattr(import_module(f"wenlei.cli.{name}"), name)))
+        command = getattr(import_module(f"wenlei.cli.{name}"), name)
+        summary = (command.__doc__ or "").partition("\n")[0]  # given, so that it is wrapped and not cut
+        app.command(name, short_help=summary)(_with_option_groups(command))
     return app
 
 

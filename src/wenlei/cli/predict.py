@@ -54,7 +54,10 @@ def predict(
     with opened as stream:
         if output is None:
             for batch, answers in answered(stream, answer):
-                show(batch.texts.to_pylist(), answers.records())
+                records = answers.records()
+                if files := batch.files:
+                    records = [{"file": file, **record} for file, record in zip(files, records, strict=True)]
+                show(files or batch.texts.to_pylist(), records)
             return None
         count = label_file(stream, answer, output)
     console.note(f"Wrote {count:,} rows to {output}.")

@@ -31,7 +31,7 @@ def document_batches(files: Sequence[File], decoder: Decoder) -> Iterator[Rows]:
     """A row a file. These rows have no number."""
     with progress.task("Reading files", len(files)) as advance:
         for span in parallel.spans(len(files), _BATCH_FILES):
-            texts = parallel.each(lambda file: _text_of(file, decoder), files[span])
+            texts = [_text_of(file, decoder) for file in files[span]]
             cells = pa.table({FILE: [file.name for file in files[span]], TEXT: pa.array(texts, pa.large_string())})
             advance(len(texts))
             yield Rows(cells, np.zeros(len(texts), np.int64))

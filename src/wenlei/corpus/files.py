@@ -96,7 +96,7 @@ class _BoundedGzip(gzip.GzipFile):
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
         raise DataError(f"{name} is damaged or cut short ({error}). Save, pack or download it again.") from error
     except OSError as error:
         raise DataError(

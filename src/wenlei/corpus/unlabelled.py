@@ -28,6 +28,13 @@ class Batch:
     #: As a spreadsheet or an editor shows them; 0 for a text that is a whole file.
     numbers: NDArray[np.int64]
 
+    @property
+    def files(self) -> list[str] | None:
+        """Each row's file, if the rows are whole files."""
+        if self.numbers.any():
+            return None
+        return list(self.cells[FILE].to_pylist())
+
 
 @dataclass(frozen=True)
 class TextStream:
@@ -83,7 +90,7 @@ def _batches(inputs: Inputs, text: Columns, layout: Layout) -> Generator[Batch, 
         if table.head.numbers.any():  # documents have no row numbers, and no columns to choose from
             chooser = Chooser(table.head.cells, table.name)
             columns = chooser.named(text, "--text") or chooser.text(layout.text, ())
-        log.info(f"{table.name} ({table.form}): the text is in {' + '.join(columns)}.")
+            log.info(f"{table.name} ({table.form}): the text is in {' + '.join(columns)}.")
         for rows in table.batches:
             cells = _conformed(rows.cells, schema, table.name) if schema else rows.cells
             yield Batch(cells, joined_text(rows, columns, table.name), columns, rows.numbers)
