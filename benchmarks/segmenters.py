@@ -76,7 +76,7 @@ def word_path_rows(corpora):
     for name, (training, labels, test, _) in corpora.items():
 
         def seconds(train, labels=labels, training=training, test=test):
-            return fit_and_apply_seconds(lambda texts, step: train(texts, labels[::step]), training, test)
+            return fit_and_apply_seconds(lambda texts, every: train(texts, labels[::every]), training, test)
 
         theirs = seconds(PEERS["words+svm"])
         for method in ("jieba", "bimm"):
