@@ -11,7 +11,7 @@ import numpy as np
 from wenlei import parallel
 from wenlei.arrays import Array, Floats, Ints, Offsets, Rows, ensure, expect
 from wenlei.kernels import kernel
-from wenlei.lanes import LANES, load, splat, store
+from wenlei.lanes import LANES, load, prefetch, splat, store
 from wenlei.scorers.scorer import Scorer
 
 #: Past this many features x labels, each label keeps only its largest weights.
@@ -29,6 +29,7 @@ def score_rows(offsets: Offsets, columns: Ints, values: Floats, weights: Array, 
             low = high = splat(0)
             for entry in range(first, last):
                 value, row = splat(values[entry]), columns[entry] * labels + block
+                prefetch(weights, row + 2 * LANES)  # the next block's
                 low = low + value * load(weights, row)
                 if labels - block > LANES:
                     high = high + value * load(weights, row + LANES)

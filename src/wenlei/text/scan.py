@@ -4,8 +4,11 @@ import numpy as np
 
 from wenlei.arrays import Codes, Floats, Ints, Offsets
 from wenlei.kernels import inner, kernel
+from wenlei.lanes import prefetch
 from wenlei.text.normalise import SPACE
-from wenlei.text.vocabulary import LONGEST_WORD, ROOT, UNIT, find, is_latin
+from wenlei.text.vocabulary import LONGEST_WORD, ROOT, UNIT, find, is_latin, key_of, slot_of
+
+_AHEAD = 64
 
 
 @inner
@@ -45,28 +48,47 @@ def _read_units(
 
 
 @inner
-def _read_grams(units: int, longest: int, slots: Codes, keys: Offsets, grow: bool, nodes: Codes) -> int:
-    """Append to a text's units the nodes of its bigrams, then trigrams and so on; return how many there are in all."""
-    shorter, filled = 0, units
-    for order in range(1, longest):
-        for start in range(units - order):
-            left, right = nodes[np.uint64(shorter + start)], nodes[np.uint64(start + order)]
-            nodes[np.uint64(filled + start)] = find(slots, keys, left, UNIT + right, grow)
-        shorter = filled
-        filled += max(units - order, 0)
-    return filled
+def _extend(shorter: Codes, units: Codes, slots: Codes, keys: Offsets, grow: bool, longer: Codes, unsettled: Ints) -> None:
+    """Write the node of each n-gram lengthened by the unit after it.
+
+    All of them try their first slot, then those that met another key try their second, and so on. These loops have
+    no branch to mispredict, so the processor waits for many cache misses at once.
+    """
+    for at in range(len(units)):
+        unsettled[at] = at
+    waiting, attempt = len(units), 0
+    while waiting:
+        for index in range(waiting):
+            at = np.uint32(unsettled[index])
+            longer[at] = node = slots[slot_of(slots, key_of(shorter[at], UNIT + units[at]), attempt)]
+            prefetch(keys, node)
+        tried, waiting, attempt = waiting, 0, attempt + 1
+        for index in range(tried):
+            at = np.uint32(unsettled[index])
+            unsettled[np.uint64(waiting)] = at
+            waiting += (longer[at] != 0) & (keys[longer[at]] != key_of(shorter[at], UNIT + units[at]))
+    for at in range(len(units) if grow else 0):
+        if longer[at] == 0 and shorter[at] != 0 and units[at] != 0:
+            longer[at] = find(slots, keys, shorter[at], UNIT + units[at], grow)
 
 
 @inner
-def _tally(nodes: Codes, terms: int, seen: Ints, columns: Ints, counts: Floats) -> int:
-    """Write each distinct term and its count; return how many there are. `seen` is all zero before and after."""
-    distinct = 0
+def _tally(nodes: Codes, start: int, units: int, terms: int, seen: Ints, columns: Ints, counts: Floats) -> int:
+    """Write each distinct term of one text and its count; return how many there are. `seen` starts and ends zero."""
+    filled, last = 0, nodes.shape[1] - 1
     seen[0] = 1  # so that the unknown node never looks new
-    for position in range(len(nodes)):
-        node = nodes[position] * np.uint64(nodes[position] <= terms)
-        columns[np.uint64(distinct)] = np.int32(node) - 1
-        distinct += seen[node] == 0
-        seen[node] += 1
+    for order in range(len(nodes)):
+        for position in range(start, start + units - order):
+            prefetch(seen, nodes[order, np.uint64(min(position + _AHEAD, last))])
+            node = np.uint64(nodes[order, np.uint64(position)])
+            node *= np.uint64(node <= np.uint64(terms))
+            columns[np.uint64(filled)] = np.int32(node) * (seen[node] == 0) - 1
+            seen[node] += 1
+            filled += 1
+    distinct = 0
+    for entry in range(filled):  # apart from the loop above, which would wait on each miss to know where to write
+        columns[np.uint64(distinct)] = column = columns[entry]
+        distinct += column >= 0
     for entry in range(distinct):
         node = np.uint64(columns[entry] + 1)
         counts[entry] = seen[node]
@@ -89,17 +111,26 @@ def count_terms(
     seen: Ints,
     bounds: Ints,
 ) -> tuple[Offsets, Ints, Floats, Ints, Codes]:
-    """Each text's term counts as CSR, and how many n-grams it has, known or not; last, the last text's nodes."""
-    texts = len(offsets) - 1
+    """Each text's term counts as CSR; how many n-grams it has, known or not; and the nodes by order and position."""
+    texts, room = len(offsets) - 1, len(codes) + len(offsets)
     row_offsets, lengths = np.empty(texts + 1, np.int64), np.empty(texts, np.int32)
-    columns, counts = np.empty(longest * len(codes), np.int32), np.empty(longest * len(codes), np.float32)
-    nodes = np.empty(longest * len(codes), np.uint32)
-    row_offsets[0] = filled = 0
+    columns, counts = np.empty(longest * room, np.int32), np.empty(longest * room, np.float32)
+    nodes, end = np.empty((longest, room), np.uint32), 0
     for text in range(texts):
-        units = _read_units(codes[offsets[text] : offsets[text + 1]], folding, spaced, slots, keys, grow, nodes, bounds)
-        lengths[text] = grams = _read_grams(units, longest, slots, keys, grow, nodes)
-        filled += _tally(nodes[:grams], terms, seen, columns[filled:], counts[filled:])
+        own = codes[offsets[text] : offsets[text + 1]]
+        lengths[text] = _read_units(own, folding, spaced, slots, keys, grow, nodes[0, end:], bounds)
+        end += lengths[text] + 1
+        nodes[0, end - 1] = 0  # no n-gram reaches across the unknown node into the next text
+    for order in range(1, longest):
+        _extend(nodes[order - 1], nodes[0, order:end], slots, keys, grow, nodes[order], columns)
+    row_offsets[0] = filled = start = 0
+    for text in range(texts):
+        units = lengths[text]
+        filled += _tally(nodes, start, units, terms, seen, columns[filled:], counts[filled:])
         row_offsets[text + 1] = filled
+        start += units + 1
+        for order in range(1, longest):
+            lengths[text] += max(units - order, 0)
     return row_offsets, columns[:filled], counts[:filled], lengths, nodes
 
 

@@ -88,11 +88,12 @@ class Scanner(Source):
     def occurrences(self, prepared: Packed) -> tuple[Array, Array, Array]:
         """For one prepared text: the term, start and end of each occurrence of a known term."""
         bounds = np.zeros(2 * len(prepared.codes), np.int32)
-        counts, nodes = self._look_up(prepared, bounds)
+        _, nodes = self._look_up(prepared, bounds)
         units = np.count_nonzero(bounds[1::2])
-        starts = np.concatenate([bounds[0::2][: max(units - order, 0)] for order in range(self.longest)])
-        ends = np.concatenate([bounds[1::2][order:units] for order in range(self.longest)])
-        terms = nodes[: counts.lengths[0]].astype(np.int64) - 1
+        orders = range(min(self.longest, max(units, 1)))
+        starts = np.concatenate([bounds[0::2][: units - order] for order in orders])
+        ends = np.concatenate([bounds[1::2][order:units] for order in orders])
+        terms = np.concatenate([nodes[order, : units - order] for order in orders]).astype(np.int64) - 1
         known = (terms >= 0) & (terms < self.width)
         return terms[known], starts[known], ends[known]
 

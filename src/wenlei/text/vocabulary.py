@@ -25,6 +25,8 @@ LAST_LATIN = 0x24F
 
 _RIGHT = 0xFFFF_FFFF
 _GOLDEN = 0x9E37_79B9_7F4A_7C15
+#: The first slots are not hashed: each belongs to the character of that number.
+_DIRECT = 0x1_0000
 _SLOTS_PER_NODE = 3  # collisions cost mispredicted branches
 
 
@@ -37,14 +39,26 @@ def is_latin(code: int) -> bool:
 
 
 @inner
+def key_of(left: int, right: int) -> int:
+    return np.int64(left) << 32 | np.int64(right)  # type: ignore[return-value]
+
+
+@inner
+def slot_of(slots: Codes, key: int, attempt: int) -> int:
+    mixed = (np.uint64(key) * np.uint64(_GOLDEN) >> np.uint64(32)) + np.uint64(attempt)
+    return np.uint64(_DIRECT) + (mixed & np.uint64(len(slots) - _DIRECT - 1))  # type: ignore[return-value]
+
+
+@inner
 def find(slots: Codes, keys: Offsets, left: int, right: int, grow: bool) -> int:
     """The node for a key. If there is none: 0, or a new node when growing. `keys[0]` counts the nodes."""
-    key = np.int64(left) << 32 | np.int64(right)
-    mask = np.uint64(len(slots) - 1)
-    slot = (np.uint64(key) * np.uint64(_GOLDEN) >> np.uint64(32)) & mask
+    key, attempt = key_of(left, right), 0
+    direct = left == ROOT and right < _DIRECT
+    slot = np.uint64(right) if direct else np.uint64(slot_of(slots, key, attempt))
     node = slots[slot]
-    while (node != 0) & (keys[node] != key):  # one branch for both hit and miss, so that it predicts well
-        slot = (slot + np.uint64(1)) & mask
+    while not direct and node != 0 and keys[node] != key:
+        attempt += 1
+        slot = np.uint64(slot_of(slots, key, attempt))
         node = slots[slot]
     if grow and node == 0:
         keys[0] += 1
@@ -79,7 +93,7 @@ class Tree:
     def _index(self, spare: int) -> None:
         old, size = self.keys, len(self)
         self.keys = np.zeros(1 + size + spare, np.int64)
-        self.slots = np.zeros(1 << max(_SLOTS_PER_NODE * size, 3 * (size + spare) // 2, 1).bit_length(), np.uint32)
+        self.slots = np.zeros(_DIRECT + (1 << max(_SLOTS_PER_NODE * size, 3 * (size + spare) // 2, 1).bit_length()), np.uint32)
         _insert(self.slots, self.keys, old, np.arange(1, size + 1), np.empty(size + 1, np.uint32), False)
 
     def reserve(self, nodes: int) -> None:
