@@ -176,6 +176,7 @@ def train(
     *,
     settings: Mapping[str, Any] | None = None,
     estimate: bool = False,
+    unlabelled: Column | None = None,
     level_separator: str | None = None,
     layout: Layout | None = None,
     threads: int | None = None,
@@ -184,6 +185,7 @@ def train(
 
     `recipe` is a ready recipe's name, a TOML file or its table; `settings` changes it, as in `{"score.c": 0.3}`.
     A named recipe is one fit, unless `estimate` asks for the held-out estimate and calibration that `auto` always has.
+    With `unlabelled` texts, the recipe's model labels them, and the result is a fast n-gram model that learns from it.
     `level_separator` makes the labels paths in a hierarchy. `layout`, from a corpus, carries that and its columns.
     """
     from wenlei.model.recipe import Recipe
@@ -196,6 +198,10 @@ def train(
         layout = msgspec.structs.replace(layout or Layout(), level_separator=str(level_separator))
     with parallel.limit(threads):
         data = Dataset.of(texts, labels, layout)
+        if unlabelled is not None:
+            from wenlei.training.distil import distil
+
+            return Model(distil(chosen, data, unlabelled, int(seed))[0])
         if estimate or training.needs_trial(chosen):
             return Model(training.train_with_estimate(chosen, data, seed)[0])
         return Model(training.train_once(chosen, data, seed))

@@ -33,6 +33,10 @@ def train(
     example: Annotated[bool, Option("--example", help="Train on the bundled, model-written support tickets.")] = False,
     output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The model to write.")] = "model.wenlei",
     test: Annotated[list[str] | None, Option("--test", metavar="DATA", help="Also score the model on this.")] = None,
+    unlabelled: Annotated[
+        list[str] | None,
+        Option("--unlabelled", metavar="DATA", help="Label these by the recipe, and distil a fast n-gram model."),
+    ] = None,
     metric: Annotated[Metric | None, Option("--metric", help="What auto aims for; accuracy by default.")] = None,
     effort: Annotated[Effort | None, Option("--effort", help="How widely auto searches.")] = None,
     target_precision: Annotated[
@@ -46,10 +50,12 @@ def train(
     """Learn from labelled texts, print an honest score, and save the model."""
     from wenlei import parallel
     from wenlei.atomic import replacing
+    from wenlei.corpus.read import read_texts
     from wenlei.model import file
     from wenlei.training import train as training
     from wenlei.training.assessment import assess
     from wenlei.training.dataset import Dataset
+    from wenlei.training.distil import distil
 
     if bool(data) == example:
         raise OptionError("Give the data to learn from, as in: wenlei train tickets.xlsx. Or try --example alone.")
@@ -57,11 +63,15 @@ def train(
     recipe = choice.chosen(changes | {"max_size": max_size})
     corpus = reading.corpus(data or [str(Path(__file__).parents[1] / "example" / "tickets.csv")])
     held_back = reading.corpus(test, corpus.layout, "test") if test else None
-    inputs = corpus.paths | (held_back.paths if held_back else set())
+    inputs = corpus.paths | (held_back.paths if held_back else set()) | set(map(Path, unlabelled or ()))
+    pile = read_texts(unlabelled, encoding=reading.encoding, remembered=corpus.layout) if unlabelled else None
     with parallel.limit(threads), reporting.writer([*inputs, Path(output)]) as write_report:
         with replacing(output, inputs) as written:
             dataset = Dataset.of(corpus.texts, corpus.labels, corpus.layout)
-            model, held_out = training.train_with_estimate(recipe, dataset, seed)
+            if pile is None:
+                model, held_out = training.train_with_estimate(recipe, dataset, seed)
+            else:
+                model, held_out = distil(recipe, dataset, pile, seed)
             size = written.write(file.to_bytes(model))
         tested = assess(model, held_back.texts, held_back.labels) if held_back else None
         write_report(model, tested or held_out)

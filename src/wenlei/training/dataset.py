@@ -60,6 +60,7 @@ class Dataset:
     def __init__(self, texts: Texts, labels: Labels, targets: Targets, layout: Layout | None = None) -> None:
         self.texts, self.labels, self.targets, self.layout = texts, labels, targets, layout
         self._counted: dict[tuple[Normalise, Terms], tuple[Source, Counts]] = {}
+        self._read: dict[tuple[Source, tuple[str, ...]], Counts] = {}
 
     @staticmethod
     def of(texts: Any, labels: Any, layout: Layout | None = None) -> Dataset:
@@ -97,5 +98,13 @@ class Dataset:
         """The pipeline's source, learnt from all the texts without their labels, and what it reads in them."""
         key = (pipeline.normalise, pipeline.reader)
         if key not in self._counted:
+            pipeline.score.check_labels(self.labels.names)  # before reading, which can take hours
             self._counted[key] = pipeline.reader.fit(self.texts, pipeline.normalise)
         return self._counted[key]
+
+    def read(self, source: Source, strings: list[str]) -> Counts:
+        """What a source reads in a few other texts, such as the labels' names, which every fold asks for."""
+        key = (source, tuple(strings))
+        if key not in self._read:
+            self._read[key] = source.read(Texts(strings), slice(0, len(strings)))
+        return self._read[key]

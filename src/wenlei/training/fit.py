@@ -90,7 +90,11 @@ def prepare(
         raise NothingToLearnError("Training needs examples of at least two classes.")
     vectorised = vectorise(pipeline, counts, documents, targets, seed, terms)
     names = Names(partial(vectorised.vectoriser.names, source), [data.labels.names[label] for label in present])
-    task = Task(vectorised.vectors, targets, names, seed, partial(vectorised.vectoriser.read, source))
+
+    def vectors_of(strings: list[str]) -> Rows:
+        return vectorised.vectoriser.apply(data.read(source, strings), np.arange(len(strings)))[0]
+
+    task = Task(vectorised.vectors, targets, names, seed, vectors_of)
     return suited(task, pipeline), vectorised, present
 
 
