@@ -8,6 +8,7 @@ recipe trains on the whole of that corpus within 4 GB. Naming methods, such as `
 
 import sys
 import time
+import warnings
 from functools import cache, partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from measure import in_new_process, load, peak_memory, print_table
 
 import wenlei
 from wenlei.model.recipe import Recipe
-from wenlei.model.registry import METHODS, RECIPES, recipe_names
+from wenlei.model.registry import METHODS, name_of, recipe_names
 
 CORPORA = ("thuc-titles", "sogou")  # the smaller first, so that one process gives the peak memory of each
 MEMORY_LIMIT = 4000
@@ -70,7 +71,8 @@ def peer_of(name, documents):
     from centroids import Centroids
     from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
 
-    ours = Recipe.of(name).members[0].score
+    learners = {name_of(member.score, METHODS["score"]): member.score for member in Recipe.of(name).members}
+    ours = learners.get(name)
     makers = {
         "linear": lambda: svm.LinearSVC(C=ours.c),
         "svm": lambda: svm.LinearSVC(C=ours.c),
@@ -93,9 +95,7 @@ def peer_of(name, documents):
             learning_rate=ours.rate,
         ),
         "bagging": lambda: ensemble.RandomForestClassifier(ours.trees, max_features=ours.candidates, n_jobs=-1),
-        "vote": lambda: ensemble.VotingClassifier(
-            [(member, peer_of(member, documents)) for member in RECIPES["vote"]["members"]]
-        ),
+        "vote": lambda: ensemble.VotingClassifier([(member, peer_of(member, documents)) for member in learners]),
     }
     return makers[name]() if name in makers else None
 
@@ -120,7 +120,8 @@ def measure_peer(folder, name):
     if (estimator := peer_of(name, len(labels))) is None:
         return None
     np.random.seed(0)  # noqa: NPY002 - every estimator draws from it
-    learning, found = timed_once(lambda: estimator.fit(train, labels).predict(test))
+    with warnings.catch_warnings(action="ignore"):  # that a solver stopped at its usual limit
+        learning, found = timed_once(lambda: estimator.fit(train, labels).predict(test))
     return accuracy(found, test_labels), seconds + learning
 
 
