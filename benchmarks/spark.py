@@ -58,11 +58,9 @@ def frame_of(session, table, partitions):
 def training(session, folder):
     texts, labels, *test = load(folder)
     frame = frame_of(session, pa.table({"text": texts, "label": labels}).sort_by("label"), PARTITIONS)
-    start = time.perf_counter()
     model = wenlei.spark.train(frame)
-    seconds = time.perf_counter() - start
     local, spark = (100 * each.evaluate(*test).accuracy for each in (wenlei.train(texts, labels, "linear"), model))
-    return folder.name, f"{local:.2f}", f"{spark:.2f}", f"{spark - local:+.2f}", f"{seconds:.0f}", " ".join(model.notes)
+    yield folder.name, f"{local:.2f}", f"{spark:.2f}", f"{spark - local:+.2f}", " ".join(model.notes)
 
 
 class SavedFastText:
@@ -87,6 +85,12 @@ def fastest_peer(texts, labels, test_texts):
     return name, peer
 
 
+def seconds_to_compute(frame):
+    start = time.perf_counter()
+    frame.write.format("noop").mode("overwrite").save()
+    return time.perf_counter() - start
+
+
 def prediction(session, folder):
     texts, labels, test_texts, _ = load(folder)
     model, (name, peer) = wenlei.train(texts, labels, "linear"), fastest_peer(texts, labels, test_texts)
@@ -98,18 +102,19 @@ def prediction(session, folder):
 
     rows = ROWS[folder.name]
     column = pa.chunked_array([pa.array(test_texts)] * -(-rows // len(test_texts)))[:rows]
-    warm_up, frame = (frame_of(session, pa.table({"text": part}), CORES) for part in (column[: rows // 10], column))
+    frame = frame_of(session, pa.table({"text": column}), CORES)
 
-    def seconds(label):
-        def run(_):
-            label(frame).write.format("noop").mode("overwrite").save()
+    def race():
+        labelled = wenlei.spark.predict(model, frame), frame.withColumn("predicted", classify("text"))
+        return [seconds_to_compute(each) for each in labelled]
 
-        label(warm_up).write.format("noop").mode("overwrite").save()
-        return timed(run, [], runs=3)[0]
-
-    theirs = seconds(lambda frame: frame.withColumn("predicted", classify("text")))
-    ours = seconds(lambda frame: wenlei.spark.predict(model, frame))
-    return folder.name, f"{rows:,}", f"{ours:.2f}", name, f"{theirs:.2f}", f"{theirs / ours:.1f}×"
+    race()  # starts the workers, loads the models and warms the JVMs
+    for source in ("Parquet", "memory"):
+        if source == "memory":
+            frame.cache().count()
+        ours, theirs = map(min, race(), race())
+        yield folder.name, f"{rows:,}", source, f"{ours:.2f}", name, f"{theirs:.2f}", f"{theirs / ours:.1f}×"
+    frame.unpersist()
 
 
 def main():
@@ -120,13 +125,13 @@ def main():
     arguments = parser.parse_args()
     folders = [arguments.corpora / name for name in ROWS if arguments.corpus in (None, name)]
     tables = {
-        training: ["Corpus", "Local accuracy", "Spark accuracy", "Difference", "Seconds", "The model's note"],
-        prediction: ["Corpus", "Rows", "wenlei, s", "Fastest peer", "Its pandas UDF, s", "Speed-up"],
+        training: ["Corpus", "Local accuracy", "Spark accuracy", "Difference", "The model's note"],
+        prediction: ["Corpus", "Rows", "Read from", "wenlei, s", "Fastest peer", "Its pandas UDF, s", "Speed-up"],
     }
     with tempfile.TemporaryDirectory() as home, start_cluster(Path(home)) as session:
         for measure, header in tables.items():
             if arguments.only in (None, measure.__name__):
-                print_table(header, (measure(session, folder) for folder in folders))
+                print_table(header, (row for folder in folders for row in measure(session, folder)))
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def by_class(tickets):
         {"select.method": "chi", "select.features": 300, "weight.method": "etfidf"},
         {"terms.method": "jieba", "normalise.case": False},
         {"terms.method": "fmm", "terms.dictionary": ["退款", "发票"]},
-        {"score.balance": 1, "score.lift": 0.2, "score.label_names": 2},
+        {"score.balance": 1, "score.own": 2, "score.lift": 0.2, "score.label_names": 2},
         {"score.bayes": 1, "score.also": [{"c": 0.3, "bayes": 2, "balance": 0.5}]},
     ],
 )
