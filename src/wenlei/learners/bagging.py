@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from wenlei import parallel, progress
-from wenlei.learners.estimators import limit_table, matrix, scikit_learn
+from wenlei.fitting import scikit_learn
+from wenlei.learners.estimators import limit_table, matrix
 from wenlei.learners.learner import Learner, Task
 from wenlei.learners.tree_export import Tree, exported, joined
 from wenlei.options import Count, CountOrZero

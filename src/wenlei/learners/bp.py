@@ -8,7 +8,8 @@ import numpy as np
 
 from wenlei import parallel, progress
 from wenlei.errors import OptionError
-from wenlei.learners.estimators import MAX_CELLS, both_labels, limit_table, matrix, scikit_learn
+from wenlei.fitting import scikit_learn
+from wenlei.learners.estimators import MAX_CELLS, both_labels, limit_table, matrix
 from wenlei.learners.learner import Learner, Task
 from wenlei.options import Count, NonNegative, Positive, Share
 from wenlei.scorers.layers import Activation, Layers

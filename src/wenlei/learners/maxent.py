@@ -1,7 +1,8 @@
 """Maximum entropy: multinomial logistic regression."""
 
 from wenlei import progress
-from wenlei.learners.estimators import both_labels, limit_table, matrix, scikit_learn
+from wenlei.fitting import scikit_learn
+from wenlei.learners.estimators import both_labels, limit_table, matrix
 from wenlei.learners.learner import Learner, Task
 from wenlei.options import Count, Positive
 from wenlei.scorers.linear import from_weights

@@ -9,7 +9,8 @@ from wenlei import progress
 from wenlei.arrays import Array, Floats, Rows, offsets_of
 from wenlei.errors import OptionError
 from wenlei.features.nearest import Index, row_sums
-from wenlei.learners.estimators import matrix, scikit_learn
+from wenlei.fitting import scikit_learn
+from wenlei.learners.estimators import matrix
 from wenlei.learners.learner import Learner, Task
 from wenlei.learners.linear import LinearSvm
 from wenlei.options import NonNegative, Positive
