@@ -11,7 +11,7 @@ from wenlei import parallel, progress
 from wenlei.arrays import Rows
 from wenlei.errors import DataError, OptionError
 from wenlei.features.targets import Targets
-from wenlei.learners.estimators import scikit_learn
+from wenlei.fitting import scikit_learn
 from wenlei.learners.learner import NOT_UPDATABLE, History, Learner, Task
 from wenlei.learners.online_network import OnlineNetwork, Settings
 from wenlei.learners.paper_terms import PAPER_TERMS

@@ -11,9 +11,9 @@ from wenlei.arrays import Array, Floats, Ints, Offsets, offsets_of
 from wenlei.bits import ONE, WORD, count_ones, lowest_one
 from wenlei.features.relevance import chi_square
 from wenlei.features.statistics import Contingency, TermStatistics
+from wenlei.fitting import scikit_learn
 from wenlei.kernels import kernel
 from wenlei.learners.edges import bit_sets, draw_edges, match, sampled
-from wenlei.learners.estimators import scikit_learn
 from wenlei.learners.learner import Learner, Task
 from wenlei.learners.paper_terms import PAPER_TERMS
 from wenlei.options import Count, Positive
