@@ -53,6 +53,11 @@ def test_examples_overrule_misleading_names():
     assert accuracy(misled) > accuracy(fitted(EncoderHead(), 64, {})) - 0.02
 
 
+def test_the_axis_of_opinion_is_learnt_from_fewer_examples_whichever_label_is_praise():
+    for axis in (CENTRES[0] - CENTRES[1], CENTRES[1] - CENTRES[0]):
+        assert accuracy(fitted(EncoderHead(), 16, {"好评": axis})) > accuracy(fitted(EncoderHead(), 16, {})) + 0.02
+
+
 def test_a_description_stands_in_for_a_name():
     meanings = dict(zip(NAMES, CENTRES, strict=True))
     head = EncoderHead.read({"descriptions": dict(enumerate(NAMES))})

@@ -19,6 +19,17 @@ _MOST_FEATURES = 8192
 _PENALTIES = (0.5, 1.0, 2.0, 4.0)
 #: How far names are trusted before any example is seen, and by how much that is expected to be wrong.
 _TRUST, _TRUST_SPREAD = 0.6, 0.3
+#: Labels often follow opinion, which a few examples cannot tell from their subjects. These pairs differ in it alone.
+_OPINIONS = (
+    ("很好，我很满意", "很差，我很失望"),
+    ("非常喜欢，值得推荐", "非常糟糕，不推荐"),
+    ("比想象的好，没有任何问题", "没有想象的好，问题很多"),
+    ("太棒了", "太烂了"),
+    ("不错", "不好"),
+    ("好评", "差评"),
+)
+#: Vectors grow by this much along that axis, which makes a weight on it cheaper. Its sign is left to the examples.
+_STRETCH = 1.5
 
 
 class EncoderHead(Learner, frozen=True):
@@ -58,7 +69,7 @@ class EncoderHead(Learner, frozen=True):
         read = vectors.any(axis=1)
         if read.any():
             vectors[read] -= vectors[read].mean(axis=0)
-        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
+        return _unit(vectors)
 
     def fit(self, task: Task) -> Scorer:
         if task.vectors.width > _MOST_FEATURES:
@@ -69,12 +80,20 @@ class EncoderHead(Learner, frozen=True):
         vectors, signs = _dense(task.vectors), np.where(task.targets.dense(), np.float32(1), np.float32(-1))
         centre, base = vectors.mean(axis=0), signs.mean(axis=0)
         vectors -= centre
+        praise, blame = (_dense(task.vectorise(list(side))) for side in zip(*_OPINIONS, strict=True))
+        axis = _unit((praise - blame).sum(axis=0))
+        vectors += np.outer(_STRETCH * (vectors @ axis), axis)
         weights = _ridge(vectors, signs - base, 2 * self._meanings(task).T)  # from one sign to the other is 2
+        weights += np.outer(axis, _STRETCH * (axis @ weights))
         return from_weights(weights, base - centre @ weights)
 
 
 def _dense(rows: Rows) -> Array:
     return np.asarray(rows.to_scipy().toarray())
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6))
 
 
 def _ridge(vectors: Array, targets: Array, prior: Array) -> Array:
