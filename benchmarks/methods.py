@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pyarrow
 from measure import in_new_process, load, peak_memory, print_table
 
 import wenlei
@@ -145,6 +146,7 @@ def stage_row(folder, stage, method):
 def train_on_fudan(folder, name):
     """Seconds, and the whole process's peak memory, for both halves of the corpus together."""
     texts, labels, more_texts, more_labels = load(Path(folder, "fudan"))
+    pyarrow.default_memory_pool().release_unused()  # what reading the corpus left behind
     before = psutil.Process().memory_info().rss / 1e6
     with peak_memory() as megabytes:
         seconds, _ = timed_once(wenlei.train, texts + more_texts, labels + more_labels, name)

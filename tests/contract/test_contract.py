@@ -19,12 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 REFUND, INVOICE, DELIVERY = "退换退款", "发票开具", "物流配送"
 #: What a method cannot do without, or needs to be quick.
 SETTINGS = {
-    "keywords": {
-        "score.rules": [
-            {"label": REFUND, "any": ["退货", "退款", "换"]},
-            {"label": INVOICE, "any": ["发票", "票"]},
-        ]
-    },
+    "keywords": {"score.rules": [f"退|换 -> {REFUND}", f"票 -> {INVOICE}"]},
     "adaboost": {"score.rounds": 10},
     "bagging": {"score.trees": 10},
     "bp": {"score.hidden": 20},

@@ -86,22 +86,37 @@ def _keep_highest(products: Floats, size: int, found: Ints, highest: Floats) -> 
                     places[rank], best[rank] = document, value
 
 
-def row_sums(vectors: Rows, power: int = 1) -> Array:
+@kernel
+def _add_rows(offsets: Offsets, values: Floats, squared: bool, sums: Array) -> None:
+    for row in range(len(sums)):
+        for entry in range(offsets[row], offsets[row + 1]):
+            value = np.float64(values[entry])
+            sums[row] += value * value if squared else value
+
+
+def row_sums(vectors: Rows, power: Literal[1, 2] = 1) -> Array:
     """The sum of each vector's values, or of their squares."""
-    return np.bincount(vectors.owners(), vectors.values.astype(np.float64) ** power, vectors.height)
+    sums = np.zeros(vectors.height)
+    _add_rows(vectors.offsets, vectors.values, power == 2, sums)
+    return sums
 
 
-def _standardised(vectors: Rows, similarity: Similarity) -> tuple[Rows, Floats]:
-    """Vectors u and numbers m such that the similarity of two is u · u' − m m'. Centring would make them dense."""
+@kernel
+def _scale_postings(documents: Ints, weights: Floats, scales: Floats) -> None:
+    for posting in range(len(weights)):
+        weights[posting] *= scales[documents[posting]]
+
+
+def _standards(vectors: Rows, similarity: Similarity) -> tuple[Floats, Floats]:
+    """Numbers s and m such that the similarity of x and x' is s x · s' x' − m m'. Centring would make them dense."""
     centres = np.zeros(vectors.height, np.float32)
     if similarity == "dot":
-        return vectors, centres
+        return np.ones_like(centres), centres
     squares = row_sums(vectors, 2)
     centres = row_sums(vectors) / np.sqrt(vectors.width) if similarity == "correlation" else centres
     spread = squares - centres**2
     scales = np.where(spread > 1e-6 * squares, 1 / np.sqrt(np.maximum(spread, 1e-30)), 0).astype(np.float32)
-    values = vectors.values * np.repeat(scales, np.diff(vectors.offsets))
-    return vectors._replace(values=values), (centres * scales).astype(np.float32)
+    return scales, (centres * scales).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +129,10 @@ class Index:
 
     @staticmethod
     def of(vectors: Rows, similarity: Similarity) -> Index:
-        scaled, centres = _standardised(vectors, similarity)
-        return Index(Rows.of(scaled.to_scipy().T), centres, similarity)
+        scales, centres = _standards(vectors, similarity)
+        postings = Rows.of(vectors.to_scipy().T)
+        _scale_postings(postings.columns, postings.values, scales)
+        return Index(postings, centres, similarity)
 
     @property
     def size(self) -> int:
@@ -135,7 +152,8 @@ class Index:
         return place_of, tiles
 
     def _each_group(self, queries: Rows, work: Callable[[slice, Floats], R]) -> list[R]:
-        (offsets, columns, values, _), centres = _standardised(queries, self.similarity)
+        scales, centres = _standards(queries, self.similarity)
+        offsets, columns, values = *queries[:2], queries.values * np.repeat(scales, np.diff(queries.offsets))
         place_of, tiles = self._common
 
         def run(span: slice) -> R:
