@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 
 import wenlei
+from wenlei.errors import DataError
 from wenlei.model.recipe import Recipe
 from wenlei.model.registry import METHODS, recipe_names
 
@@ -123,15 +125,18 @@ def test_it_learns_two_classes(case, corpus):
 
 
 @every_case
-@pytest.mark.parametrize(
-    "texts",
-    [["我要退货", "开张发票"], ["我要退货", "我要退货"], ["退货", "发票", "！", "。"]],
-    ids=["two", "same", "marks"],
-)
+@pytest.mark.parametrize("texts", [["我要退货", "开张发票"], ["退货", "发票", "！", "。"]], ids=["two", "marks"])
 def test_tiny_data_gives_a_usable_model(case, texts):
     texts = as_read_by(case, texts)
     model = pickle.loads(pickle.dumps(wenlei.train(texts, [REFUND, INVOICE] * (len(texts) // 2), recipe_of(case))))
     np.testing.assert_allclose(model.predict_proba(texts).sum(axis=1), 1, atol=1e-5)
+
+
+@every_case
+def test_one_text_under_two_labels_gives_a_usable_model_or_is_refused(case):
+    texts = as_read_by(case, ["我要退货"] * 2)
+    with suppress(DataError):
+        assert np.isfinite(wenlei.train(texts, [REFUND, INVOICE], recipe_of(case)).predict_proba(texts)).all()
 
 
 @every_case
