@@ -58,7 +58,11 @@ def main(root, *names):
         for corpus, systems in results.items():
             for name in [*PEERS, *OURS]:
                 r = systems[name] = in_new_process(run, name, Path(root, corpus))
-                times = [f"{r['train']:.3f}", f"{1e3 * r['predict']:.1f}", f"{1e6 * r['one']:.1f}" if "one" in r else ""]
+                times = [
+                    f"{r['train']:.3f}",
+                    f"{1e3 * r['predict']:.1f}",
+                    f"{1e6 * r['one']:.1f}" if "one" in r else "",
+                ]
                 yield [corpus, name, f"{r['score']:.2f}", *times, f"{r['memory']:.0f}", f"{r['size']:.1f}"]
 
     print_table(["corpus", "system", "score", "train s", "predict ms", "one text µs", "memory MB", "file MB"], rows())
@@ -66,7 +70,9 @@ def main(root, *names):
     for name in OURS:
         for measure in ("predict", "train"):
             ratios = [min(r[peer][measure] for peer in PEERS) / r[name][measure] for r in results.values()]
-            lines.append([name, f"{measure}, times as fast", *(f"{x:.1f}" for x in [*ratios, statistics.geometric_mean(ratios)])])
+            lines.append(
+                [name, f"{measure}, times as fast", *(f"{x:.1f}" for x in [*ratios, statistics.geometric_mean(ratios)])]
+            )
         gaps = [r[name]["score"] - max(r[peer]["score"] for peer in PEERS) for r in results.values()]
         lines.append([name, "score, points above", *(f"{gap:+.2f}" for gap in [*gaps, statistics.mean(gaps)])])
     print_table(["wenlei", "against the best peer at each", *results, "mean"], lines)

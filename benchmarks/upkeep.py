@@ -25,7 +25,10 @@ def flipped_labels(texts, labels):
     noisy = labels.copy()
     noisy[flipped] = [random.choice([name for name in names if name != label]) for label in labels[flipped]]
     top = [suspect.index for suspect in audit(Dataset.of(texts, noisy)).suspects[: len(flipped)]]
-    yield "10% of labels flipped: share of the audit's top 10% that are flipped", f"{np.isin(top, flipped).sum() / len(flipped):.1%}"
+    yield (
+        "10% of labels flipped: share of the audit's top 10% that are flipped",
+        f"{np.isin(top, flipped).sum() / len(flipped):.1%}",
+    )
 
 
 def updates(texts, labels, test_texts, truth):
@@ -33,8 +36,9 @@ def updates(texts, labels, test_texts, truth):
     texts, labels, half = texts[order], labels[order], len(order) // 2
     first = wenlei.train(texts[:half], labels[:half])
     models = (first, first.update(texts[half:], labels[half:]), wenlei.train(texts, labels))
-    yield "trained on half / updated with the rest / trained on all", " / ".join(
-        f"{accuracy(model, test_texts, truth):.2f}" for model in models
+    yield (
+        "trained on half / updated with the rest / trained on all",
+        " / ".join(f"{accuracy(model, test_texts, truth):.2f}" for model in models),
     )
     for kind in ("old", "new"):
         losses, recalls = [], []
@@ -43,7 +47,9 @@ def updates(texts, labels, test_texts, truth):
             kept = labels != label if kind == "new" else ~np.isin(np.arange(len(labels)), rows)
             before = wenlei.train(texts[kept], labels[kept])
             after = before.update(texts[rows], labels[rows])
-            losses.append(np.subtract(*(accuracy(model, test_texts[others], truth[others]) for model in (before, after))))
+            losses.append(
+                np.subtract(*(accuracy(model, test_texts[others], truth[others]) for model in (before, after)))
+            )
             recalls.append(accuracy(after, test_texts[~others], truth[~others]))
         title = f"200 rows of one {kind} label, each in turn"
         yield f"{title}: points that the others lose, mean / most", f"{np.mean(losses):.2f} / {max(losses):.2f}"

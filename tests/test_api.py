@@ -63,13 +63,17 @@ def test_any_column_of_strings_will_do(model, column):
     assert model.predict(column([INVOICE, None, PARCEL])) == ["发票开具", None, "物流配送"]
 
 
-@pytest.mark.parametrize("texts", [INVOICE, INVOICE.encode(), [1], [b"a"], [["a"]], {"a"}, None, pd.DataFrame({"a": ["b"]})])
+@pytest.mark.parametrize(
+    "texts", [INVOICE, INVOICE.encode(), [1], [b"a"], [["a"]], {"a"}, None, pd.DataFrame({"a": ["b"]})]
+)
 def test_what_is_not_a_column_of_strings_is_refused(model, texts):
     with pytest.raises(WenleiError, match="must be"):
         model.predict(texts)
 
 
-@pytest.mark.parametrize("pair", [(7, 10**30), ("007", "NA"), (np.int64(1), np.int64(0)), (True, False), ("a\ud800", 3)])
+@pytest.mark.parametrize(
+    "pair", [(7, 10**30), ("007", "NA"), (np.int64(1), np.int64(0)), (True, False), ("a\ud800", 3)]
+)
 def test_labels_come_back_as_given_even_after_saving(pair, tmp_path):
     wenlei.train([INVOICE, PARCEL] * 2, pair * 2).save(tmp_path / "m")
     found = wenlei.load(tmp_path / "m").predict([INVOICE, PARCEL])

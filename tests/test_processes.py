@@ -40,7 +40,9 @@ def test_many_threads_share_a_model(model, tickets):
 def test_a_model_works_after_a_fork(model, tickets):
     texts = tickets[0] * 20
     expected = model.predict(texts, threads=2)
-    child = multiprocessing.get_context("fork").Process(target=lambda: os._exit(model.predict(texts, threads=2) != expected))
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: os._exit(model.predict(texts, threads=2) != expected)
+    )
     child.start()
     child.join(60)
     assert child.exitcode == 0
@@ -78,10 +80,13 @@ def test_two_first_runs_at_once_fill_a_cache_that_a_third_only_reads(model_path,
 
 def test_a_kernel_is_compiled_again_after_an_edit_to_its_callee_and_needs_no_cache(tmp_path):
     (tmp_path / "caller.py").write_text(
-        "from callee import step\nfrom wenlei.kernels import kernel\n@kernel\ndef run(): return step()\nprint(run())", "utf-8"
+        "from callee import step\nfrom wenlei.kernels import kernel\n@kernel\ndef run(): return step()\nprint(run())",
+        "utf-8",
     )
     for value, cache in ((1, "cache"), (22, "cache"), (333, "caller.py/not a folder")):
-        (tmp_path / "callee.py").write_text(f"from wenlei.kernels import inner\n@inner\ndef step(): return {value}", "utf-8")
+        (tmp_path / "callee.py").write_text(
+            f"from wenlei.kernels import inner\n@inner\ndef step(): return {value}", "utf-8"
+        )
         environment = os.environ | {"WENLEI_CACHE": str(tmp_path / cache)}
         assert int(subprocess.check_output([sys.executable, tmp_path / "caller.py"], env=environment)) == value
 

@@ -24,9 +24,15 @@ def test_flipped_labels_rank_first_with_the_true_one_suggested(tickets):
 def test_copies_conflicts_and_overlap_are_found(tickets):
     texts, labels = tickets
     long = max(range(480), key=lambda row: len(texts[row]))
-    data = Dataset.of([*texts, f" {texts[0]}", texts[1], f"{texts[long]}啊"], [*labels, labels[0], "别的", labels[long]])
+    data = Dataset.of(
+        [*texts, f" {texts[0]}", texts[1], f"{texts[long]}啊"], [*labels, labels[0], "别的", labels[long]]
+    )
     found = audit(data, ["全新的文本", texts[7], f"嗯{texts[long]}"])
-    assert (found.duplicates, found.conflicts, found.near_duplicates) == ([[0, 480], [1, 481]], [[1, 481]], [[long, 482]])
+    assert (found.duplicates, found.conflicts, found.near_duplicates) == (
+        [[0, 480], [1, 481]],
+        [[1, 481]],
+        [[long, 482]],
+    )
     assert (found.overlap, found.near_overlap, found.small_labels) == ([1], [2], {"别的": 1})
 
 
@@ -38,7 +44,8 @@ def test_a_label_spelt_two_ways_is_found(tickets, spelling):
 
 
 @pytest.mark.parametrize(
-    ("template", "pattern"), [("【部 门】{label}组\n【状态】新建\n{text}", "【部 门】"), ("[{label}]{text}", "[发票开具]")]
+    ("template", "pattern"),
+    [("【部 门】{label}组\n【状态】新建\n{text}", "【部 门】"), ("[{label}]{text}", "[发票开具]")],
 )
 def test_boilerplate_that_gives_the_label_away_is_found(tickets, template, pattern):
     texts = [template.format(text=text, label=label) for text, label in zip(*tickets, strict=True)]

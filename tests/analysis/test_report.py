@@ -24,7 +24,9 @@ def test_users_text_stays_text_and_nothing_is_fetched(tickets, language, title):
 
 
 def test_the_matrix_counts_each_text_once(model):
-    page = page_of(model, ["请重开发票", "请重开发票", "快递不派送", ""], ["发票开具", "物流配送", "物流配送", "没见过"])
+    page = page_of(
+        model, ["请重开发票", "请重开发票", "快递不派送", ""], ["发票开具", "物流配送", "物流配送", "没见过"]
+    )
     assert {cell.get("title"): cell.text for cell in page.xpath("//table[@class='matrix']//td[@title]")} == {
         "发票开具 → 发票开具": "1",
         "物流配送 → 发票开具": "1",

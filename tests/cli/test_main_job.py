@@ -29,7 +29,9 @@ def run(tmp_path, example_path, monkeypatch, capsys):
 
 def test_train_prints_an_estimate_and_writes_the_model(run):
     out, _ = run("train --example")
-    assert all(part in out for part in ("5-fold cross-validation", "发票开具", "(macro mean)", "(micro mean)", "95% interval"))
+    assert all(
+        part in out for part in ("5-fold cross-validation", "发票开具", "(macro mean)", "(micro mean)", "95% interval")
+    )
     assert wenlei.load("model.wenlei").predict(["请重开发票"]) == ["发票开具"]
 
 
@@ -37,7 +39,9 @@ def test_json_is_one_object_and_evaluate_remembers_the_columns(run):
     trained = json.loads(run("train tickets.csv --recipe linear --json -o m").out)
     assert (trained["documents"], len(trained["labels"])) == (480, 6)
     assert 0.8 < trained["accuracy"] < 0.97
-    Path("test.csv").write_text("备注,分类,内容\n快递很久没有派送了,发票开具,请重开发票\n快递不派送也没人管,新的,快递\n", "utf-8")
+    Path("test.csv").write_text(
+        "备注,分类,内容\n快递很久没有派送了,发票开具,请重开发票\n快递不派送也没人管,新的,快递\n", "utf-8"
+    )
     out, err = run("evaluate m test.csv --json --report r.html")
     assert (json.loads(out)["accuracy"], json.loads(out)["unseen"]) == (0.5, ["新的"])
     assert "never saw" in err

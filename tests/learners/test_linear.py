@@ -58,7 +58,9 @@ def test_bayes_is_an_svm_on_features_scaled_by_their_log_count_ratio(task):
     ratio = np.log((inside / share + 3) / (outside / (1 - share) + 3))
     spread = ratio**2 / np.average(ratio**2, weights=inside + outside)
     frequencies = document_frequencies(task.vectors, np.arange(480))
-    assert bayes_spread(task.vectors, members[:, None], frequencies, 2)[:, 0] == pytest.approx(spread, rel=0.02, abs=0.01)
+    assert bayes_spread(task.vectors, members[:, None], frequencies, 2)[:, 0] == pytest.approx(
+        spread, rel=0.02, abs=0.01
+    )
 
     expected = reference(task.vectors.to_scipy().multiply(np.sqrt(spread)).tocsr(), members, 1.0)
     assert LinearSvm(bayes=2, **EXACT).fit(task).score(task.vectors)[:, 0] == pytest.approx(expected, abs=0.01)

@@ -49,12 +49,17 @@ def test_any_changed_or_missing_byte_is_noticed(model_path):
     content = model_path.read_bytes()
     header = 8 + int.from_bytes(content[:8], "little")
     for position in [*range(0, header, 23), header - 1, *range(header, len(content), 9973), len(content) - 1]:
-        for damaged in (content[:position], content[:position] + bytes([content[position] ^ 1]) + content[position + 1 :]):
+        for damaged in (
+            content[:position],
+            content[:position] + bytes([content[position] ^ 1]) + content[position + 1 :],
+        ):
             with pytest.raises(ModelFileError):
                 file.from_bytes(damaged)
 
 
-@pytest.mark.parametrize("content", [b"", b"text,label\n", safetensors.numpy.save({"a": np.zeros(3)}), b"\x80\x04K\x01."])
+@pytest.mark.parametrize(
+    "content", [b"", b"text,label\n", safetensors.numpy.save({"a": np.zeros(3)}), b"\x80\x04K\x01."]
+)
 def test_a_foreign_file_is_named_as_such(content, tmp_path):
     (tmp_path / "m").write_bytes(content)
     with pytest.raises(ModelFileError, match="is not a wenlei model"):

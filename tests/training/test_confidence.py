@@ -21,7 +21,9 @@ def samples():
     return noisy(5000, 1), noisy(5000, 2)
 
 
-@pytest.mark.parametrize("recipe", ["auto", {"base": "bayes", "terms": "ngrams"}, {"base": "rocchio", "terms": "ngrams"}])
+@pytest.mark.parametrize(
+    "recipe", ["auto", {"base": "bayes", "terms": "ngrams"}, {"base": "rocchio", "terms": "ngrams"}]
+)
 def test_confidence_is_the_share_of_such_answers_that_are_right(samples, recipe):
     training, (texts, truth) = samples
     probabilities = wenlei.train(*training, recipe, estimate=True).predict_proba(texts)

@@ -47,7 +47,9 @@ def test_calibration_and_the_threshold_are_dropped_aloud(tickets, caplog):
 def test_a_multi_label_model_updates(paired_tickets):
     texts, labels = paired_tickets
     model = wenlei.train(texts[:100], labels[:100])
-    before, after = (one.evaluate(texts[400:], labels[400:]) for one in (model, model.update(texts[100:400], labels[100:400])))
+    before, after = (
+        one.evaluate(texts[400:], labels[400:]) for one in (model, model.update(texts[100:400], labels[100:400]))
+    )
     assert after.micro_f1 > before.micro_f1 + 0.03
 
 

@@ -94,6 +94,7 @@ def _sections(found: "Audit", corpus: "Corpus") -> list[str]:
     if total := found.test_documents:
         sections.append(
             f"Overlap with the test set: {len(found.overlap):,} of its {total:,} texts "
-            f"({len(found.overlap) / total:.0%}) are in the training data, and {len(found.near_overlap):,} more nearly are."
+            f"({len(found.overlap) / total:.0%}) are in the training data, "
+            f"and {len(found.near_overlap):,} more nearly are."
         )
     return [section.rstrip() for section in sections]

@@ -127,7 +127,7 @@ class Ensemble:
             first, *others = users.values()
             used = first.terms
             for other in others:
-                used = np.concatenate([used, np.setdiff1d(other.terms, used)])
+                used = np.concatenate([used, np.setdiff1d(other.terms, used, assume_unique=True)])
             sources[index] = source.take(used)
             for place, weighting in users.items():
                 feature_of = weighting.feature_of[used] if others else ALL_TERMS

@@ -48,7 +48,9 @@ def _read_units(
 
 
 @inner
-def _extend(shorter: Codes, units: Codes, slots: Codes, keys: Offsets, grow: bool, longer: Codes, unsettled: Ints) -> None:
+def _extend(
+    shorter: Codes, units: Codes, slots: Codes, keys: Offsets, grow: bool, longer: Codes, unsettled: Ints
+) -> None:
     """Write the node of each n-gram lengthened by the unit after it.
 
     All of them try their first slot, then those that met another key try their second, and so on. These loops have

@@ -93,7 +93,9 @@ class Tree:
     def _index(self, spare: int) -> None:
         old, size = self.keys, len(self)
         self.keys = np.zeros(1 + size + spare, np.int64)
-        self.slots = np.zeros(_DIRECT + (1 << max(_SLOTS_PER_NODE * size, 3 * (size + spare) // 2, 1).bit_length()), np.uint32)
+        self.slots = np.zeros(
+            _DIRECT + (1 << max(_SLOTS_PER_NODE * size, 3 * (size + spare) // 2, 1).bit_length()), np.uint32
+        )
         _insert(self.slots, self.keys, old, np.arange(1, size + 1), np.empty(size + 1, np.uint32), False)
 
     def reserve(self, nodes: int) -> None:

@@ -147,7 +147,9 @@ def _try(
 def _sentence(pipeline: Pipeline, learner: LinearSvm, candidates: int) -> str:
     def described(setting: Setting) -> str:
         weights = ["class weights"] * bool(setting.balance or setting.own != 1)
-        return ", ".join([f"C = {setting.c:g}", *[f"naive Bayes scaling {setting.bayes}"] * bool(setting.bayes), *weights])
+        return ", ".join(
+            [f"C = {setting.c:g}", *[f"naive Bayes scaling {setting.bayes}"] * bool(setting.bayes), *weights]
+        )
 
     svms = " and ".join(f"an SVM ({described(setting)})" for setting in learner.settings)
     grams = f", on n-grams up to {pipeline.terms.longest}" if isinstance(pipeline.terms, Ngrams) else ""
