@@ -1,5 +1,8 @@
 """Updating and shrinking."""
 
+import pickle
+from statistics import mean
+
 import pytest
 
 import wenlei
@@ -24,16 +27,19 @@ def test_new_words_are_learnt(model):
     assert model.update(["KuaiDi 到哪了"], ["物流配送"]).predict(["kuaidi"]) == ["物流配送"]
 
 
-@pytest.mark.parametrize("recipe", ["auto", "linear", "ron"])
-def test_a_new_label_is_learnt_without_forgetting_the_others(tickets, recipe):
-    (texts, labels), (new_texts, new_labels) = without(tickets, "账号登录")
-    model = wenlei.train(texts[:300], labels[:300], recipe)
-    updated = file.from_bytes(file.to_bytes(model.update(new_texts[:60], new_labels[:60]).trained))
-    updated = wenlei.Model(updated)
-    assert updated.labels == [*model.labels, "账号登录"]
-    assert updated.evaluate(new_texts[60:], new_labels[60:]).accuracy >= 0.6
-    before, after = (one.evaluate(texts[300:], labels[300:]).accuracy for one in (model, updated))
-    assert after >= before - 0.06
+@pytest.mark.parametrize(("recipe", "recall"), [("auto", 0.85), ("linear", 0.85), ("ron", 0.35)])
+def test_a_new_label_is_learnt_without_forgetting_the_others(tickets, recipe, recall):
+    losses, recalls = [], []
+    for label in sorted(set(tickets[1])):
+        (texts, labels), (new_texts, new_labels) = without(tickets, label)
+        model = wenlei.train(texts[:300], labels[:300], recipe)
+        updated = pickle.loads(pickle.dumps(model.update(new_texts[:60], new_labels[:60])))
+        assert updated.labels == [*model.labels, label]
+        recalls.append(updated.evaluate(new_texts[60:], new_labels[60:]).accuracy)
+        before, after = (one.evaluate(texts[300:], labels[300:]).accuracy for one in (model, updated))
+        losses.append(before - after)
+    assert mean(recalls) > recall
+    assert mean(losses) < 0.04
 
 
 def test_calibration_and_the_threshold_are_dropped_aloud(tickets, caplog):
