@@ -17,7 +17,7 @@ from wenlei.scorers import linear
 from wenlei.training.dataset import Dataset
 from wenlei.training.fit import prepare
 
-EXACT = {"tolerance": 1e-6, "passes": 500}
+EXACT = {"c": 1.0, "bayes": 0, "tolerance": 1e-6, "passes": 500}
 
 
 @pytest.fixture(scope="module")
@@ -35,13 +35,13 @@ def reference(matrix, classes, c, **options):
 def test_scores_equal_linear_svc(task, labels):
     classes = (task.targets.classes + 6 * np.arange(480)) % labels
     classes[:labels] = np.arange(labels)
-    scorer = LinearSvm(c=0.7, **EXACT).fit(replace(task, targets=Targets.of_classes(classes, labels)))
+    scorer = LinearSvm(**EXACT | {"c": 0.7}).fit(replace(task, targets=Targets.of_classes(classes, labels)))
     assert scorer.score(task.vectors) == pytest.approx(reference(task.vectors.to_scipy(), classes, 0.7), abs=1e-3)
 
 
 def test_the_default_passes_come_close(task):
     expected = reference(task.vectors.to_scipy(), task.targets.classes, 1.0)
-    assert np.abs(LinearSvm().fit(task).score(task.vectors) - expected).mean() < 0.03
+    assert np.abs(LinearSvm(c=1.0, bayes=0).fit(task).score(task.vectors) - expected).mean() < 0.03
 
 
 def test_balance_is_scikit_learns_class_weight(task):
@@ -63,7 +63,7 @@ def test_bayes_is_an_svm_on_features_scaled_by_their_log_count_ratio(task):
     )
 
     expected = reference(task.vectors.to_scipy().multiply(np.sqrt(spread)).tocsr(), members, 1.0)
-    assert LinearSvm(bayes=2, **EXACT).fit(task).score(task.vectors)[:, 0] == pytest.approx(expected, abs=0.01)
+    assert LinearSvm(**EXACT | {"bayes": 2}).fit(task).score(task.vectors)[:, 0] == pytest.approx(expected, abs=0.01)
 
 
 def test_further_settings_are_averaged(task):

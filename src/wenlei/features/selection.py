@@ -9,13 +9,20 @@ from wenlei.features import relevance
 from wenlei.features.statistics import Contingency, TermStatistics
 from wenlei.options import Count, CountOrZero, Options, Positive, Share
 
-#: With more documents than this, terms seen in only one add size and time but no accuracy.
-_MANY_DOCUMENTS = 5000
+#: With more documents, or more terms in all of them, the rarest terms add size and time but no accuracy.
+_MANY_DOCUMENTS, _MANY_ENTRIES = 5000, 600_000
 #: Short texts never hold `per_text` terms, and the last tenth of what they do hold is mostly terms seen once.
 _USUAL_SHARE, _MOST_AUTOMATIC = 0.9, 20_000
 
 #: How many terms to keep. 0 keeps all within the limits; "auto" the best, until an average text holds `per_text`.
 Features = CountOrZero | Literal["auto"]
+
+
+def _usual_min_df(statistics: TermStatistics) -> int:
+    """Long texts can spare more of their rare terms, but a small label's own terms are rare and must stay."""
+    documents, entries = len(statistics.documents), int(statistics.frequencies.sum(dtype=np.int64))
+    for_length = min(2 + entries // (600 * documents), 5) if entries > _MANY_ENTRIES else 1
+    return max(1 + (documents > _MANY_DOCUMENTS), min(for_length, int(np.median(statistics.targets.sizes)) // 10))
 
 
 class Selector(Options, frozen=True):
@@ -36,7 +43,7 @@ class Selector(Options, frozen=True):
     def candidates(self, statistics: TermStatistics) -> Array:
         """The terms whose df lies within the limits."""
         df, documents = statistics.frequencies, len(statistics.documents)
-        min_df = self.min_df if self.min_df != "auto" else 2 if documents > _MANY_DOCUMENTS else 1
+        min_df = self.min_df if self.min_df != "auto" else _usual_min_df(statistics)
         return np.flatnonzero((df >= min_df) & (df <= self.max_df * documents))
 
     def select(self, statistics: TermStatistics) -> Array:

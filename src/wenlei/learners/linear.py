@@ -24,9 +24,9 @@ Bayes = Literal[0, 1, 2]
 class Setting(Options, frozen=True):
     """One SVM among several that are averaged."""
 
-    c: Positive = 1.0
+    c: Positive = 0.5
     balance: Share = 0.0
-    bayes: Bayes = 0
+    bayes: Bayes = 1
     own: Positive = 1.0
 
     def own_costs(self, sizes: Array) -> Floats:
@@ -40,10 +40,10 @@ class LinearSvm(Learner, frozen=True):
     multilabel: ClassVar[bool] = True
     sharpness: ClassVar[float] = 4.0
 
-    c: Positive = 1.0  # the cost of an error
+    c: Positive = 0.5  # the cost of an error
     own: Positive = 1.0  # how many times more an error on a label's own document costs
     balance: Share = 0.0  # and again (mean size / the label's size) to this power
-    bayes: Bayes = 0  # the power of the naive Bayes ratio by which a term's penalty is divided
+    bayes: Bayes = 1  # the power of the naive Bayes ratio by which a term's penalty is divided
     also: tuple[Setting, ...] = ()  # further SVMs to average with this one
     label_names: Annotated[float, Meta(ge=0, le=10)] = 0.0  # how much the terms of a label's own name count at first
     lift: Annotated[float, Meta(ge=-1, le=1)] = 0.0  # adds this times ln(mean size / its size) to a label's score

@@ -42,7 +42,7 @@ class Svm(Learner, frozen=True):
 
     def fit(self, task: Task) -> Scorer:
         if self.kernel == "linear":
-            return LinearSvm(c=self.c).fit(task)
+            return LinearSvm(c=self.c, bayes=0).fit(task)
         if task.targets.documents > MAX_DOCUMENTS or task.targets.labels > MAX_LABELS:
             raise OptionError(
                 f"The {self.kernel} kernel takes at most {MAX_DOCUMENTS:,} texts and "

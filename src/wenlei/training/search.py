@@ -24,12 +24,12 @@ from wenlei.training.folds import Folds, held_out_scores
 _COSTS = [(0.03, 12.0), (0.1, 6.0), (0.4, 1.5), (1.5, 1.0), (5.0, 1.0)]
 
 
-def _path(steps: slice, bayes: Bayes, balance: float = 0.5) -> list[Setting]:
+def _path(steps: slice, bayes: Bayes, balance: float) -> list[Setting]:
     return [Setting(c=c, own=own, balance=balance, bayes=bayes) for c, own in _COSTS[steps]]
 
 
 #: Taken unless something does clearly better.
-_DEFAULT = _path(slice(2, 3), 1)
+_DEFAULT = _path(slice(2, 3), 1, 0.0)
 
 
 class _Plan(NamedTuple):
@@ -40,8 +40,10 @@ class _Plan(NamedTuple):
 
 
 _PLANS: dict[Effort, _Plan] = {
-    "low": _Plan([_path(slice(1, 4), 1)], [0.05], 1e7),
-    "normal": _Plan([_path(slice(4), 1), _path(slice(1, 4), 0), _path(slice(2, 4), 2)], [0.04, 0.08, 0.15], 3e7),
+    "low": _Plan([_path(slice(1, 4), 1, 0.0)], [0.05], 1e7),
+    "normal": _Plan(
+        [_path(slice(4), 1, 0.0), _path(slice(1, 4), 0, 0.5), _path(slice(2, 4), 2, 0.5)], [0.04, 0.08, 0.15], 3e7
+    ),
     "high": _Plan(
         [_path(slice(5), bayes, balance) for bayes in get_args(Bayes) for balance in (0.0, 0.5)],
         [0.04, 0.08, 0.15],
