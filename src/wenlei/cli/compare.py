@@ -71,7 +71,7 @@ def _show(comparison: "Comparison", in_order: bool) -> None:
         scores = [(f"{100 * getattr(result, name):.1f}", f"±{100 * result.spread[name]:.1f}") for name in metrics]
         chance = f"p = {result.p_value:.3f}" if result.p_value >= 0.001 else "p < 0.001"
         verdict = f"{'within noise' if result.within_noise else 'worse'} ({chance})"
-        costs = [f"{result.train_seconds:.2f} s", f"{result.texts_per_second:,.0f}", decimal(result.size)]
+        costs = [f"{result.train_seconds:.3f} s", f"{result.texts_per_second:,.0f}", decimal(result.size)]
         best = result.recipe == comparison.best
         return [result.recipe, *(cell for pair in scores for cell in pair), *costs, "best" if best else verdict]
 
