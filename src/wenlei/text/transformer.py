@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,8 +22,6 @@ from wenlei.errors import OptionError
 _LONGEST_WINDOW = 512
 #: Tokens in one pass. On a CPU, more no longer stay in the cache.
 _CPU_TOKENS, _GPU_TOKENS = 768, 16_384
-#: Weights and words are data. Nothing else that comes with an encoder is run.
-_NO_CODE: dict[str, Any] = {"trust_remote_code": False}
 
 _opening = threading.Lock()
 
@@ -135,14 +133,16 @@ def _arithmetic() -> tuple[torch.device, torch.dtype]:
 
 
 def open_transformer(model: str, revision: str) -> Transformer:
-    """An encoder from a folder, or else from the hub or its cache."""
+    """An encoder from a folder, or else from the hub's cache, or else from the hub."""
     with _opening, progress.task("Loading the encoder"):
         try:
-            if Path(model).is_absolute() or Path(model).is_dir():
+            if Path(model).is_absolute() or model.startswith(".") or Path(model).is_dir():
                 folder = Path(model).resolve()
                 changed = max(file.stat().st_mtime_ns for file in [folder / "config.json", *folder.iterdir()])
-                return _loaded(str(folder), "", changed)
-            return _loaded(model, Path(hf_hub_download(model, "config.json", revision=revision)).parent.name)
+                return _loaded(str(folder), "", True, changed)
+            with suppress(OSError, ValueError):  # asking a hub that is out of reach takes minutes
+                return _loaded(model, _commit(model, revision, True), True)
+            return _loaded(model, _commit(model, revision, False), False)
         except Exception as error:  # each of the libraries underneath has errors of its own
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise OptionError(
@@ -152,11 +152,15 @@ def open_transformer(model: str, revision: str) -> Transformer:
             ) from error
 
 
+def _commit(model: str, revision: str, local: bool) -> str:
+    return Path(hf_hub_download(model, "config.json", revision=revision, local_files_only=local)).parent.name
+
+
 @lru_cache(maxsize=2)
-def _loaded(model: str, revision: str, changed: int = 0) -> Transformer:
+def _loaded(model: str, revision: str, local: bool, changed: int = 0) -> Transformer:
     """`changed` only keeps the cache from answering for a folder that has been written to since."""
     device, dtype = _arithmetic()
-    options = _NO_CODE | {"revision": revision or None}
+    options = {"revision": revision or None, "local_files_only": local, "trust_remote_code": False}
     with _hushed():
         config = transformers.AutoConfig.from_pretrained(model, **options)
         masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
