@@ -52,6 +52,11 @@ def test_the_estimate_counts_only_the_labelled_texts(student):
     assert student.estimate.documents == 80
 
 
+def test_a_note_gives_the_teachers_held_out_accuracy(split):
+    teacher = wenlei.train(*split[:2], "linear", estimate=True)
+    assert f"{teacher.estimate.accuracy:.1%}" in wenlei.train(*split[:2], "linear", unlabelled=split[2]).notes[0]
+
+
 def test_near_copies_in_the_pile_do_not_carry_held_out_labels_to_the_student():
     random = np.random.default_rng(0)
     texts = ["".join(map(chr, random.integers(0x4E00, 0x9FA0, 12))) for _ in range(100)]

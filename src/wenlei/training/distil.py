@@ -19,7 +19,7 @@ from wenlei.features.targets import Targets
 from wenlei.learners.imitation import imitate
 from wenlei.learners.learner import Learner, Task
 from wenlei.learners.linear import LinearSvm
-from wenlei.model.ensemble import Combination, Scores, combined
+from wenlei.model.ensemble import Scores, combined
 from wenlei.model.recipe import Pipeline, Recipe
 from wenlei.model.trained import Trained
 from wenlei.scorers.scorer import Scorer
@@ -41,7 +41,7 @@ def distil(recipe: Recipe, data: Dataset, unlabelled: Any, seed: int) -> tuple[T
     """A linear model taught by `recipe`, calibrated and assessed on the labelled texts alone."""
     pile, folds = _pile(unlabelled, data), Folds.of(data, seed)
     for member in recipe.members:
-        data.counted(member)
+        data.counted(member)  # once, before the threads need it
     # The last of each list below learns from every labelled text, and the others leave out a fold.
     subsets = [*map(folds.training, range(folds.count)), data.everything]
     with progress.task("Fitting teachers", len(subsets)) as advance, progress.shown_on(None):
@@ -62,7 +62,11 @@ def distil(recipe: Recipe, data: Dataset, unlabelled: Any, seed: int) -> tuple[T
     linear = Recipe.of("linear").members[0]
     student = replace(recipe, name="distilled", members=(linear,), combine="blend")
     model = course.final_model(student)
-    notes = [f"Distilled from the recipe {recipe.name}, which labelled {len(pile):,} unlabelled texts."]
+    notes = [
+        f"Distilled from the recipe {recipe.name}, which labelled {len(pile):,} unlabelled texts. "
+        f"The teacher's first choice is right for {_accuracy(teachers, data, folds):.1%} of the held-out texts; "
+        "more unlabelled texts bring this model nearer to it."
+    ]
     if (smaller := shrunk(model, recipe.max_size)) is not model:
         student = replace(student, members=(replace(linear, room=len(smaller.origin.frequencies)),))
         model = course.final_model(student)
@@ -109,9 +113,9 @@ class _Part(Dataset):
 
 @dataclass(frozen=True, eq=False)
 class _Teacher:
+    recipe: Recipe
     members: list[Fitted]
     weights: list[float]
-    combine: Combination
 
     @staticmethod
     def of(recipe: Recipe, data: Dataset, seed: int) -> _Teacher:
@@ -121,11 +125,22 @@ class _Teacher:
             recipe, weights = trial.recipe, trial.weights
         members = [fit(member, data, data.everything, seed) for member in recipe.members]
         # A weighted mean stays on the members' own scale, on which a labelled text is worth 1 or -1.
-        return _Teacher(members, [weight / sum(weights) for weight in weights], recipe.combine)
+        return _Teacher(recipe, members, [weight / sum(weights) for weight in weights])
 
-    def score(self, counts: dict[Source, Counts], texts: int, labels: int) -> Floats:
-        parts = [replace(one, counts=counts[one.source]).score(np.arange(texts), labels) for one in self.members]
-        return combined(parts, self.weights, self.combine).values
+    def score(self, counts: dict[Source, Counts], documents: Offsets, labels: int) -> Scores:
+        parts = [replace(one, counts=counts[one.source]).score(documents, labels) for one in self.members]
+        return combined(parts, self.weights, self.recipe.combine)
+
+
+def _accuracy(teachers: list[_Teacher | None], data: Dataset, folds: Folds) -> float:
+    """The share of held-out texts for which their fold's teacher puts a true label first."""
+    true, right = data.targets.dense(), 0
+    for fold, teacher in enumerate(teachers[: folds.count]):
+        if teacher:
+            held_out = folds.testing(fold)
+            scores = teacher.score(dict(map(data.counted, teacher.recipe.members)), held_out, len(data.labels))
+            right += int(true[held_out, scores.values.argmax(axis=1)][scores.known > 0].sum())
+    return right / len(folds.held_out)
 
 
 def _scores(teachers: list[_Teacher | None], pile: Texts, labels: int) -> list[Floats | None]:
@@ -137,11 +152,15 @@ def _scores(teachers: list[_Teacher | None], pile: Texts, labels: int) -> list[F
         def label(span: slice) -> None:
             counts = {source: source.read(pile, span) for source in sources}
             for teacher, table in tables.items():
-                table[span] = teacher.score(counts, span.stop - span.start, labels)
+                table[span] = teacher.score(counts, np.arange(span.stop - span.start), labels).values
             advance(span.stop - span.start)
 
         parallel.each(label, pile.batches(min(source.batch for source in sources)))
     return [tables[teacher] if teacher else None for teacher in teachers]
+
+
+def _signs(targets: Targets) -> Floats:
+    return np.where(targets.dense(), np.float32(1), np.float32(-1))
 
 
 class _Course:
@@ -150,7 +169,7 @@ class _Course:
     def __init__(
         self, data: Dataset, pile: Texts, scores: list[Floats | None], subsets: list[Offsets], seed: int
     ) -> None:
-        self._signs = np.where(data.targets.dense(), np.float32(1), np.float32(-1))
+        self._signs = _signs(data.targets)
         # Each lesson copies this, and so shares its counts, and fills in the pile's targets.
         self._all = Dataset(Texts(data.texts.strings() + pile.strings()), data.labels, data.targets, data.layout)
         self._scores, self._subsets, self._seed = scores, subsets, seed
@@ -165,6 +184,8 @@ class _Course:
             labelled.targets = Targets(Rows.of(csr_array(wanted > 0)), multilabel=True)
         else:
             labelled.targets = Targets.of_classes(wanted.argmax(axis=1), len(labelled.labels))
+        # Scores tell more than labels, but are timid, and a student of them alone falls back on the largest class.
+        wanted = (wanted + _signs(labelled.targets)) / 2
         present = np.flatnonzero(labelled.targets.take(documents).sizes)
 
         class Imitation(Learner, frozen=True):
