@@ -29,7 +29,7 @@ FOLDER_VARIABLE = "WENLEI_ENCODER"
 
 #: Two gaps ask for an opinion and the last for a topic, so one prompt serves both kinds of label.
 _PROMPT = "很[MASK]。{text}。我觉得很[MASK]。这是关于[MASK][MASK]的话题。"
-#: An encoder is recognised by what it makes of this. Rounding moves that by about 2%.
+#: An encoder is recognised by what it makes of this. Rounding moves that by about 1%.
 _PROBE = "今天的新闻说，这家店的服务很好。"
 _SAME_ENCODER = 0.1
 #: The text's own states count for as much as this many masks.
