@@ -35,6 +35,26 @@ def test_damaged_bytes_and_nuls_cost_only_themselves(save, read_pairs, pairs, ca
     assert "3 damaged or NUL bytes" in caplog.text
 
 
+def test_punctuation_in_a_long_english_start_does_not_settle_the_encoding(save, read_pairs, pairs):
+    rows = [("it’s late", "parcel")] * 5_000
+    assert read_pairs(save("a.csv", rows + pairs, "gbk")) == rows + pairs
+    assert read_pairs(save("b.csv", [*rows, (TRADITIONAL, "物流")], "big5")) == [*rows, (TRADITIONAL, "物流")]
+
+
+def test_a_long_repetitive_text_does_not_hide_the_encoding(save, read_pairs, pairs):
+    rows = [("哈" * 100, "物流"), *pairs]
+    assert read_pairs(save("a.csv", rows, "gbk")) == rows
+
+
+def test_a_byte_order_mark_settles_the_encoding_of_a_damaged_line(save):
+    data = "快递三天了还没有发货".encode("utf-8-sig").replace("天".encode(), "天".encode()[:2])
+    assert read_texts(save("a.txt", data)) == ["快递三了还没有发货"]
+
+
+def test_utf8_is_not_read_as_gb18030(save, refusal, pairs):
+    assert "is not gb18030 text" in refusal(save("a.csv", pairs * 10), encoding="gb18030")
+
+
 def test_an_encoding_that_cannot_be_told_is_asked_for(save, read_pairs, refusal, pairs):
     path = save("a.csv", pairs, "utf-16-le")
     assert "--encoding" in refusal(path)

@@ -20,11 +20,11 @@ BLOCK = 1 << 20  # characters
 _ENCODINGS = ["ascii", "utf-8", "utf-16", "gb18030", "big5"]
 #: An encoding is read as the wider one that Windows means by its name.
 _WIDER = {"ascii": "utf-8", "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
-_ODDS = {"GB18030": 4}  # or English with a few full-width spaces would pass for Big5
-_LEAST_CONFIDENCE = 0.006  # damaged UTF-8 can be valid GB18030, but scores under this
-_SAMPLE = 2048  # bytes
-_LONG_ASCII = re.compile(rb"([\t\n\r -~]{4})[\t\n\r -~]{60,}")
-_PASSAGE = re.compile(rb"[\x80-\xff][^\0\n]{11,}")
+_SAMPLE = 1 << 14  # bytes
+#: A run of non-ASCII characters, whose second bytes may be ASCII letters. Punctuation that leads it (first byte A1) is
+#: left out, because GB and Big5 both keep theirs in that row.
+_PASSAGE = re.compile(rb"\xa1.|([\x80-\xfe]+(?:[@-~][\x80-\xfe]+)*)")
+_BYTE_ORDER_MARK = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _DAMAGED = "\ud800"  # no decoder yields a lone surrogate, so each of these marks damage
@@ -46,7 +46,7 @@ class Decoder:
 
     @contextmanager
     def open(self, stream: IO[bytes], name: str) -> Iterator["Text"]:
-        encoding = self._encoding or _detect(_sample(stream), name)
+        encoding = self._encoding or _detect(_passage(stream), name)
         stream.seek(0)
         wrapper = io.TextIOWrapper(stream, encoding, errors=_MARK_DAMAGE, newline="")
         text = Text(wrapper, name)
@@ -61,9 +61,8 @@ class Decoder:
         """Names from one folder or archive. Those that the system could not decode are decoded together."""
         raw = [os.fsencode(name) if isinstance(name, str) and _SURROGATE.search(name) else name for name in names]
         joined = b"\n".join(name for name in raw if isinstance(name, bytes))
-        encoding = (
-            _detect(_sample(io.BytesIO(joined)), f"A file name in {where}", self._encoding) if joined else "utf-8"
-        )
+        words = b" ".join(dict.fromkeys(_PASSAGE.findall(joined)))  # one name is too short to tell by
+        encoding = _detect(words, f"A file name in {where}", self._encoding) if joined else "utf-8"
         return [name.decode(encoding, "replace") if isinstance(name, bytes) else name for name in raw]
 
     def report(self) -> None:
@@ -110,7 +109,7 @@ class Text:
         text = raw
         if _DAMAGED in raw:
             beyond_ascii = len(raw) - len(raw.encode("ascii", "ignore"))
-            if raw.count(_DAMAGED) > 3 + beyond_ascii // 10:
+            if raw.count(_DAMAGED) > 3 + beyond_ascii // 50:  # UTF-8 read as GB18030 loses about one in twenty
                 raise _unreadable(self.name, f"is not {self._stream.encoding} text throughout")
             text = text.replace(_DAMAGED, "")
         text = text.replace("\0", "")
@@ -128,27 +127,28 @@ def split_lines(block: str) -> list[str]:
     return block.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 
-def _sample(stream: IO[bytes]) -> bytes:
-    """The start of a file without its long stretches of ASCII, which say nothing of the encoding."""
-    sample = b""
-    while len(sample) < _SAMPLE and (block := stream.read(_SAMPLE if not sample else 1 << 16)):
-        sample += block[:2] if block.isascii() else _LONG_ASCII.sub(rb"\1", block)
-        sample = sample[-2:] if sample.isascii() else sample
-    return sample[:_SAMPLE]
+def _passage(stream: IO[bytes]) -> bytes:
+    """What chardet is shown: a byte-order mark, or the most varied run of characters in the first block with any.
+
+    chardet names only an encoding that fits every byte it is given, so a whole block would fail on one damaged byte.
+    """
+    if mark := _BYTE_ORDER_MARK.match(stream.read(3)):
+        return mark[0]
+    stream.seek(0)
+    while block := stream.read(_SAMPLE) + stream.readline(_SAMPLE):
+        if not block.isascii() and any(passages := _PASSAGE.findall(block)):
+            return bytes(max(passages, key=lambda passage: len(set(passage))))
+    return b""
 
 
-def _detect(sample: bytes, name: str, otherwise: str | None = None) -> str:
-    # chardet names only an encoding that fits every byte. Damage spoils the sample, but seldom each of its lines.
-    for passage in [sample, *sorted(_PASSAGE.findall(sample), key=len, reverse=True)]:
-        ranked = chardet.detect_all(
-            passage, ignore_threshold=True, include_encodings=_ENCODINGS, no_match_encoding=None
-        )
-        best = max(ranked, key=lambda found: found["confidence"] * _ODDS.get(found["encoding"] or "", 1))
-        if best["encoding"] and best["confidence"] >= _LEAST_CONFIDENCE:
-            return _codec(best["encoding"])
-    if otherwise is None:
-        raise _unreadable(name, "is not text, or its encoding cannot be told")
-    return otherwise
+def _detect(passage: bytes, name: str, otherwise: str | None = None) -> str:
+    """With no passage, there is only ASCII and perhaps GB's punctuation."""
+    found = chardet.detect(
+        passage, include_encodings=_ENCODINGS, no_match_encoding=None, empty_input_encoding="gb18030"
+    )
+    if encoding := found["encoding"] or otherwise:
+        return _codec(encoding)
+    raise _unreadable(name, "is not text, or its encoding cannot be told")
 
 
 def _codec(encoding: str) -> str:
