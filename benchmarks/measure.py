@@ -54,9 +54,9 @@ def timed(work, texts, runs=5, patience=4.0):
 
 
 @contextmanager
-def peak_memory():
-    """Yields a function that gives how many MB this process's resident memory has risen, at most, inside the block."""
-    process, done = psutil.Process(), threading.Event()
+def peak_memory(process=None):
+    """Yields a function that gives how many MB a process's resident memory has risen, at most, inside the block."""
+    process, done = process or psutil.Process(), threading.Event()
     samples = [process.memory_info().rss]
 
     def watch():
