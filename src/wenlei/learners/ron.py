@@ -15,23 +15,21 @@ from wenlei.fitting import scikit_learn
 from wenlei.learners.learner import NOT_UPDATABLE, History, Learner, Task
 from wenlei.learners.online_network import OnlineNetwork, Settings
 from wenlei.learners.paper_terms import PAPER_TERMS
-from wenlei.learners.rehearsal import made_up, profiles
+from wenlei.learners.rehearsal import made_up, profiles, with_new_terms
 from wenlei.options import Count, NonNegative
 from wenlei.scorers.rbf import RbfNetwork, unit_length
 
 #: Features times nodes: 1 GB of centres.
 MAX_CELLS = 1 << 28
+MAX_NODES = 5000
 
 #: Short texts mostly share no term, and lie √2 apart. A radius that large would never grow a node.
 _LARGEST_RADIUS = 1.3
 _REFERENCES, _PROBES = 30, 1000
 _SAMPLES_AT_ONCE = 2048
 _RIDGE = 0.1
-#: An update makes up so many documents for each old one, within limits on their number and on their targets.
-_REHEARSALS = 1
-_MOST_REHEARSED = 10_000
-_MOST_TARGETS = 1 << 24
-_UPDATE_RATE = 0.5
+#: An update makes up a document for each old one, within limits on their number and on the table of their targets.
+_MOST_REHEARSED, _MOST_TARGETS = 10_000, 1 << 24
 
 
 class Epoch(NamedTuple):
@@ -79,6 +77,20 @@ def directions(vectors: Rows, targets: Targets) -> tuple[Rows, Targets]:
     return unit_length(vectors if len(kept) == vectors.height else vectors.take(kept)), targets.take(kept)
 
 
+def _seeds(vectors: Rows, targets: Targets, settings: Settings) -> RbfNetwork:
+    """A silent node amid the documents of each label, or of the largest, from which an update starts."""
+    labels = np.argsort(-targets.sizes, kind="stable")[: min(np.count_nonzero(targets.sizes), settings.nodes)]
+    sums = (vectors.to_scipy().T @ targets.rows.to_scipy()[:, labels]).toarray()
+    centres = sums / np.maximum(np.linalg.norm(sums, axis=0), 1e-9)
+    widths, weights = (
+        np.full(len(labels), settings.radius, np.float32),
+        np.zeros((len(labels), targets.labels), np.float32),
+    )
+    return RbfNetwork(
+        np.ascontiguousarray(centres), widths, weights, np.zeros(targets.labels, np.float32), settings.radius
+    )
+
+
 class Ron(Learner, frozen=True):
     """The resource-optimizing network: an RBF network that grows, moves, merges and deletes its nodes online."""
 
@@ -95,7 +107,7 @@ class Ron(Learner, frozen=True):
     window: Annotated[int, Meta(ge=1, le=1000)] = 20
     epochs: Annotated[int, Meta(ge=1, le=10_000)] | Literal["auto"] = "auto"
     idle: Count | Literal["auto"] = "auto"  # samples after which an unused node is deleted
-    nodes: Annotated[int, Meta(ge=1, le=5000)] = 1000  # the most that there can be
+    nodes: Annotated[int, Meta(ge=1, le=MAX_NODES)] = 1000  # the most that there can be
     refit: bool = False
 
     def fit(self, task: Task) -> RbfNetwork:
@@ -106,47 +118,37 @@ class Ron(Learner, frozen=True):
         vectors, targets = directions(task.vectors, task.targets)
         random = np.random.default_rng(task.seed)
         online = OnlineNetwork(vectors, targets.rows, self.settings(vectors, random))
-        history = self._run(online, vectors.height, 1.0, random)
+        history = self._run(online, vectors.height, random)
         network = refitted(online.network(), vectors, targets.rows) if self.refit else online.network()
         return replace(network, profiles=profiles(vectors, targets)), history
 
     def update(self, task: Task, history: History) -> RbfNetwork:
+        """Keep the old nodes as they are, and add a small network that learns what they get wrong.
+
+        Made-up documents stand in for the old ones. They are easier than real ones, so their labels would teach a
+        cruder boundary than the old one: what they teach is only that the old outputs should stay.
+        """
         old, random = history.scorer, np.random.default_rng(task.seed)
         if not isinstance(old, RbfNetwork) or not old.profiles:
             raise OptionError(NOT_UPDATABLE)
-        new, new_targets = directions(task.vectors, task.targets)
-        start = self._extended(old, new, new_targets)
-        most = min(_MOST_REHEARSED, _MOST_TARGETS // new_targets.labels)
-        rehearsed = unit_length(
-            made_up(old.profiles, history.sizes, min(_REHEARSALS * history.documents, most), random)
-        )
-        rehearsed = rehearsed._replace(width=new.width)
-        # Made-up documents are easier than real ones, so their labels would teach a cruder boundary than the old one.
-        outputs = Rows.of(start.outputs(rehearsed))
-        vectors, targets = Rows.stacked([new, rehearsed]), Rows.stacked([new_targets.rows, outputs])
+        new, truth = directions(task.vectors, task.targets)
+        if len(old.widths) >= MAX_NODES or new.height * truth.labels > _MOST_TARGETS:
+            raise DataError(
+                f"An update of ron takes at most {_MOST_TARGETS // truth.labels:,} texts, and a network of under "
+                f"{MAX_NODES:,} nodes. These are {new.height:,} and {len(old.widths):,}. Train again on all the data."
+            )
+        kept = old.widened(new.width, truth.labels)
+        count = min(history.documents, _MOST_REHEARSED, _MOST_TARGETS // truth.labels)
+        rehearsed = made_up(old.profiles, history.sizes, count, random)._replace(width=new.width)
+        wanted = np.vstack([truth.dense(), kept.outputs(rehearsed)])
+        vectors = Rows.stacked([new, with_new_terms(rehearsed, new, history.frequencies / history.documents, random)])
+        shortfall = Rows.of(wanted - kept.outputs(vectors))
+        settings = self.settings(vectors, random, old.radius)
         with scikit_learn():
-            online = OnlineNetwork(vectors, targets, self.settings(vectors, random, old.radius), start)
-        self._run(online, vectors.height, _UPDATE_RATE, random)
-        network = refitted(online.network(), vectors, targets) if self.refit else online.network()
-        return replace(network, profiles=profiles(new, new_targets, old.profiles))
-
-    def _extended(self, old: RbfNetwork, vectors: Rows, targets: Targets) -> RbfNetwork:
-        """The same function on more features and labels, with a silent node amid each label's new documents.
-
-        The old nodes are wide enough to be active for any text, so a new topic would seldom grow a node of its own.
-        """
-        labels = np.argsort(-targets.sizes, kind="stable")[: np.count_nonzero(targets.sizes)]
-        labels = labels[: max(self.nodes - len(old.widths), 0)]
-        seeds = (vectors.to_scipy().T @ targets.rows.to_scipy()[:, labels]).toarray()
-        seeds /= np.linalg.norm(seeds, axis=0)
-        more_features, more_labels = vectors.width - len(old.centres), targets.labels - len(old.bias)
-        return RbfNetwork(
-            np.ascontiguousarray(np.hstack([np.pad(old.centres, ((0, more_features), (0, 0))), seeds])),
-            np.pad(old.widths, (0, len(labels)), constant_values=old.radius),
-            np.pad(old.weights, ((0, len(labels)), (0, more_labels))),
-            np.pad(old.bias, (0, more_labels)),
-            old.radius,
-        )
+            online = OnlineNetwork(vectors, shortfall, settings, _seeds(new, truth, settings))
+        self._run(online, vectors.height, random)
+        added = refitted(online.network(), vectors, shortfall)
+        return replace(kept.plus(added), profiles=profiles(new, truth, old.profiles))
 
     def settings(self, vectors: Rows, random: np.random.Generator, radius: float | None = None) -> Settings:
         """The options, with those that are left to the data filled in."""
@@ -159,16 +161,14 @@ class Ron(Learner, frozen=True):
         idle = max(2 * vectors.height, 1000) if self.idle == "auto" else self.idle
         return Settings(float(radius), float(self.error), self.window, idle, self.nodes)
 
-    def _run(
-        self, online: OnlineNetwork, documents: int, first_rate: float, random: np.random.Generator
-    ) -> list[Epoch]:
+    def _run(self, online: OnlineNetwork, documents: int, random: np.random.Generator) -> list[Epoch]:
         epochs, history = max(5, -(-2000 // documents)) if self.epochs == "auto" else self.epochs, []
         with progress.task("Growing the network", epochs * documents) as advance:
             for epoch in range(epochs):
                 order, right = random.permutation(documents), 0  # texts sorted by class would each undo the last
                 for span in parallel.spans(documents, _SAMPLES_AT_ONCE):
                     parallel.check_stopped()
-                    right += int(online.learn(order[span], first_rate * 0.7 ** (5 * epoch / epochs)).sum())
+                    right += int(online.learn(order[span], 0.7 ** (5 * epoch / epochs)).sum())
                     advance(span.stop - span.start, f"error {1 - right / span.stop:.1%}, {online.nodes:,} nodes")
                 history.append(Epoch(1 - right / documents, online.nodes))
         return history

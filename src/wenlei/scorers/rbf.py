@@ -92,6 +92,18 @@ class RbfNetwork(Scorer):
         """f(x) - ½, which is above zero for a label that applies."""
         return self.outputs(vectors) - np.float32(0.5)
 
+    def widened(self, features: int, labels: int) -> RbfNetwork:
+        """The same network on more features, with outputs of zero for more labels."""
+        more_features, more_labels = (0, features - len(self.centres)), (0, labels - len(self.bias))
+        centres, weights = np.pad(self.centres, (more_features, (0, 0))), np.pad(self.weights, ((0, 0), more_labels))
+        return RbfNetwork(centres, self.widths, weights, np.pad(self.bias, more_labels), self.radius)
+
+    def plus(self, other: RbfNetwork) -> RbfNetwork:
+        """The network whose outputs are the sum of the two."""
+        centres, widths = np.hstack([self.centres, other.centres]), np.append(self.widths, other.widths)
+        weights = np.vstack([self.weights, other.weights])
+        return RbfNetwork(np.ascontiguousarray(centres), widths, weights, self.bias + other.bias, self.radius)
+
     def reasons(self, vector: Rows, label: int, names: Names) -> list[str]:
         # The nodes are wide, and answer every text a little. What tells is how much more they answer this one.
         activations, unrelated = self.activations(vector)[0], np.exp(-(1 + self._squares) / self.widths**2)
