@@ -27,6 +27,8 @@ _MOST_BITS = 1 << 32
 _MOST_EDGES = 200_000
 _MOST_MATCHES = 1 << 27
 _LEAST_APPEAL = 1e-6
+#: A typical p (1 - p) of a label's probability while the weights are learnt.
+_USUAL_VARIANCE = 0.1
 
 
 @kernel
@@ -105,6 +107,39 @@ class Objective:
         _gather(*self._matches, slopes * self._scale, gradient)
         return float((np.log(totals) - logits[truth]).sum() + self._penalty / 2 * (weights**2).sum()), gradient
 
+    def _curvature(self) -> Array:
+        """About how sharply the objective bends along each edge, counting the edges that overlap it."""
+        overlaps = np.zeros((self._targets.labels, self._targets.documents))
+        _spread(*self._matches, np.ones(len(self.labels)), overlaps)
+        curvature = np.full(len(self.labels), self._penalty)
+        _gather(*self._matches, _USUAL_VARIANCE * overlaps * self._scale**2, curvature)
+        return curvature
+
+    def minimum(self, iterations: int) -> Array:
+        """The best weights that are not negative, by L-BFGS-B from zero."""
+        from scipy.optimize import Bounds, minimize
+
+        if not len(self.labels):
+            return np.zeros(0)
+        # In plain weights, the many edges on frequent terms would take all the steps, and rare terms stay unlearnt.
+        units = 1 / np.sqrt(self._curvature())
+
+        def in_units(scaled: Array) -> tuple[float, Array]:
+            value, gradient = self(scaled * units)
+            return value, gradient * units
+
+        with scikit_learn(), progress.task("Weighing edges", iterations) as advance:
+            found = minimize(
+                in_units,
+                np.zeros(len(units)),
+                method="L-BFGS-B",
+                jac=True,
+                bounds=Bounds(0, np.inf),
+                options={"maxiter": iterations},
+                callback=lambda _: advance(status=f"error {self.error:.1%}"),
+            )
+        return np.asarray(found.x * units)
+
 
 def appeal(task: Task) -> Floats:
     """For each term of each document: the root of its CHI with the document's class, if it speaks for that class."""
@@ -131,27 +166,14 @@ class WeightedHypernetwork(Learner, frozen=True):
     edges: Annotated[int, Meta(ge=1, le=1000)] = 30  # from each document
     absent: Annotated[int, Meta(ge=0, le=100)] = 10  # terms that an edge needs to be absent
     penalty: Positive = 0.3
-    iterations: Count = 60
+    iterations: Count = 30
 
     def fit(self, task: Task) -> Hyperedges:
-        from scipy.optimize import Bounds, minimize
-
         random = np.random.default_rng(task.seed)
         most = min(_MOST_DOCUMENTS, _MOST_LOGITS // task.targets.labels, _MOST_BITS // task.vectors.width)
         task = sampled(task, max(most, task.targets.labels), random)
         objective = Objective(task, *self._drawn(task, random), self.penalty)
-        weights = np.zeros(len(objective.labels))
-        with scikit_learn(), progress.task("Weighing edges", self.iterations) as advance:
-            if len(weights):
-                weights = minimize(
-                    objective,
-                    weights,
-                    method="L-BFGS-B",
-                    jac=True,
-                    bounds=Bounds(0, np.inf),
-                    options={"maxiter": self.iterations},
-                    callback=lambda _: advance(status=f"error {objective.error:.1%}"),
-                ).x.astype(np.float32)
+        weights = objective.minimum(self.iterations).astype(np.float32)
         kept = weights > 0
         return Hyperedges.of(
             objective.table[kept], objective.labels[kept], weights[kept], task.targets.labels, "logits"
