@@ -17,7 +17,7 @@ from wenlei.scorers.hyperedges import NO_VERTEX, Hyperedges
 #: Of each label's rules of one length, only so many, frequent but unsure, are tried with a further term.
 _EXTENDED = 100
 #: A further term must rule out this share of a rule's mistakes.
-_IMPROVEMENT = 0.5
+_IMPROVEMENT = 0.3
 #: Sets of terms are so many that some will always agree in fewer documents than this, by chance.
 _LEAST_SET_SUPPORT = 3
 #: Of each label's pairs, and of its triples, the most frequent are kept.

@@ -13,6 +13,7 @@ import numpy as np
 from wenlei.arrays import offsets_of
 from wenlei.errors import OptionError
 from wenlei.learners.learner import Learner, Task
+from wenlei.options import Options
 from wenlei.scorers.hyperedges import Hyperedges
 from wenlei.text.dictionary import read_lines
 from wenlei.text.vocabulary import LONGEST_WORD
@@ -36,8 +37,24 @@ class Rule(NamedTuple):
     label: str
 
     @property
+    def words(self) -> list[str]:
+        return [*chain(*self.needed), *self.barred]
+
+    @property
     def vertices(self) -> int:
         return prod(map(len, self.needed)) * (len(self.needed) + len(self.barred))
+
+
+class RuleTable(Options, frozen=True):
+    """A rule spelt out, for programs that write rules."""
+
+    label: str | int
+    all: tuple[str, ...] = ()
+    any: tuple[str, ...] = ()
+    none: tuple[str, ...] = ()
+
+    def rule(self) -> Rule:
+        return Rule(tuple((word,) for word in self.all) + (self.any,) * bool(self.any), self.none, str(self.label))
 
 
 def _refusal(line: str, problem: str) -> OptionError:
@@ -50,16 +67,14 @@ def parse(line: str) -> Rule:
     Rule(needed=(('退款', '退货'), ('credit card',)), barred=('发票',), label='售后')
     """
     condition, *rest = (part.strip() for part in _ARROW.split(line, 1))
-    if not rest or not rest[0] or not condition:
-        raise _refusal(line, f"has no {'arrow' if not rest else 'label' if condition else 'words'}")
+    if not rest or not rest[0]:
+        raise _refusal(line, f"has no {'label' if rest else 'arrow'}")
     needed, barred, position = [], list[str](), 0
     while position < len(condition):
         clause = _CLAUSE.match(condition, position)
         if not clause:
             raise _refusal(line, f"cannot be read from {condition[position:][:20]}")
         words = tuple(word[1:-1] if word[0] in '"“' else word for word in re.findall(_WORD, clause[2]))
-        if not all(word.strip() and len(word) <= LONGEST_WORD for word in words):
-            raise _refusal(line, f"has a word that is blank, or longer than {LONGEST_WORD} characters")
         if clause[1]:
             barred += words
         else:
@@ -69,8 +84,17 @@ def parse(line: str) -> Rule:
 
 
 @lru_cache(maxsize=4)
-def _parsed(lines: tuple[str, ...]) -> tuple[list[Rule], WordList]:
-    rules = [parse(line) for line in lines if line.strip() and not line.lstrip().startswith("#")]
+def _parsed(written: tuple[str | RuleTable, ...]) -> tuple[list[Rule], WordList]:
+    rules = [
+        parse(entry) if isinstance(entry, str) else entry.rule()
+        for entry in written
+        if not isinstance(entry, str) or entry.lstrip()[:1] not in ("", "#")
+    ]
+    for rule in rules:
+        if not rule.words or not all(word.strip() and len(word) <= LONGEST_WORD for word in rule.words):
+            raise _refusal(
+                f"{' '.join(rule.words)[:60]} -> {rule.label}", f"needs words, each of 1 to {LONGEST_WORD} characters"
+            )
     if not rules:
         raise OptionError(
             "The recipe keywords has no rules. Give a file with a rule a line (--set score.rules=rules.txt), "
@@ -80,7 +104,7 @@ def _parsed(lines: tuple[str, ...]) -> tuple[list[Rule], WordList]:
         raise OptionError(
             f"The rules' alternatives multiply out to over {MAX_VERTICES:,} words. Use fewer alternatives in one rule."
         )
-    return rules, WordList(tuple(dict.fromkeys(word for rule in rules for word in chain(*rule.needed, rule.barred))))
+    return rules, WordList(tuple(dict.fromkeys(word for rule in rules for word in rule.words)))
 
 
 class Keywords(Learner, frozen=True):
@@ -90,7 +114,7 @@ class Keywords(Learner, frozen=True):
     needs_terms: ClassVar[bool] = True
     sharpness: ClassVar[float] = 4.0
 
-    rules: tuple[str, ...] = ()
+    rules: tuple[str | RuleTable, ...] = ()
 
     @classmethod
     def read(cls, table: Any) -> Self:
