@@ -137,7 +137,7 @@ class RbfNetwork(Scorer):
             holders = self.profiles.holders
             holders.check(labels, features)
             expect(self.profiles.totals, np.float32, holders.values.shape)
-            ensure((holders.values >= 1).all(), "a label's profile is out of range")
+            ensure(len(holders.values) and (holders.values >= 1).all(), "a label's profile is out of range")
 
 
 def _largest(values: Array, most: int) -> Array:
