@@ -70,7 +70,7 @@ class Model:
         """The recipe that trains this model again, with the search's choices filled in."""
         from wenlei.model.recipe import Recipe
 
-        return Recipe.of(self._trained.origin.recipe)
+        return Recipe.stored(self._trained.origin.recipe)
 
     @property
     def notes(self) -> list[str]:
@@ -105,7 +105,7 @@ class Model:
         self, texts: Column, top: int = 3, min_confidence: float = 0.0, *, threads: int | None = None
     ) -> list[list[tuple[Label, float]]]:
         """For each text, up to `top` (label, confidence) pairs, best first."""
-        return self.answer(texts, top, min_confidence, threads=threads).ranked(min_confidence)
+        return self.answer(texts, top, min_confidence, threads=threads).ranked(min_confidence or 0.0)
 
     def answer(
         self, texts: Column, top: int = 1, min_confidence: float | None = None, *, threads: int | None = None
@@ -143,7 +143,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model. An earlier file is replaced only once the new one is whole."""
-        with replacing(path) as output:
+        with replacing(_checked_path(path)) as output:
             output.write(file.to_bytes(self._trained))
 
 
@@ -151,6 +151,12 @@ def checked_seed(seed: int) -> int:
     if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
         raise OptionError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
     return int(seed)
+
+
+def _checked_path(path: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise OptionError(f"A model's path must be a string or a Path, not {path!r:.60}.")
+    return path
 
 
 def _checked_confidence(value: float | None) -> float | None:
@@ -165,7 +171,7 @@ def _from_bytes(content: bytes) -> Model:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. Nothing in the file is run."""
-    return Model(file.read(path))
+    return Model(file.read(_checked_path(path)))
 
 
 def train(
@@ -194,6 +200,8 @@ def train(
 
     seed = checked_seed(seed)
     chosen = Recipe.of(recipe, settings)
+    if not isinstance(layout, Layout | None):
+        raise OptionError(f"layout must be that of a corpus from wenlei.read, not {layout!r:.60}.")
     if level_separator:
         layout = msgspec.structs.replace(layout or Layout(), level_separator=str(level_separator))
     with parallel.limit(threads):
@@ -201,7 +209,7 @@ def train(
         if unlabelled is not None:
             from wenlei.training.distil import distil
 
-            return Model(distil(chosen, data, unlabelled, int(seed))[0])
+            return Model(distil(chosen, data, unlabelled, seed)[0])
         if estimate or training.needs_trial(chosen):
             return Model(training.train_with_estimate(chosen, data, seed)[0])
         return Model(training.train_once(chosen, data, seed))

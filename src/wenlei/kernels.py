@@ -57,13 +57,14 @@ def cache_folder() -> Path:
 
 @cache
 def _source_digest(module_name: str) -> str:
-    """A digest of a module's source, and of every module whose compiled functions it imports."""
+    """A digest of a module's source and constants, and of every module whose compiled functions it imports."""
     module = sys.modules[module_name]
     origins = {
         getattr(value, "__module__", None) or getattr(value, "__name__", None) for value in vars(module).values()
     }
     callees = sorted((_kernel_modules | {__name__}) & origins - {module_name})
-    source = Path(str(module.__file__)).read_bytes()
+    constants = [value for value in vars(module).values() if isinstance(value, int | float)]  # some are imported
+    source = Path(str(module.__file__)).read_bytes() + repr(constants).encode()
     return hashlib.sha256(source + "".join(map(_source_digest, callees)).encode()).hexdigest()
 
 

@@ -18,7 +18,7 @@ MAX_THREADS = 256
 _WORTH_A_THREAD = 50_000
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
-_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+_stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())  # of each enclosing `each`
 
 
 @contextmanager
@@ -47,20 +47,20 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits the pool but not its threads
 
 
-def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def each(work: Callable[[T], R], items: Sequence[T], at_once: int = MAX_THREADS) -> list[R]:
     """`[work(item) for item in items]`, shared among the threads. Nested calls split what threads are left."""
     threads = thread_count() if len(items) > 1 else 1
-    workers = min(threads, len(items))
+    workers = min(threads, len(items), at_once)
     if workers < 2:
         return [work(item) for item in items]
     results: dict[int, R] = {}
     failures: list[BaseException] = []
     waiting = iter(range(len(items)))
-    stop = _stop.get() or threading.Event()
+    stop = threading.Event()
 
     def drain() -> None:
         _limit.set(threads // workers)
-        _stop.set(stop)
+        _stops.set((*_stops.get(), stop))
         try:
             for index in waiting:
                 check_stopped()
@@ -85,8 +85,7 @@ def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
 def check_stopped() -> None:
     """End a long item early once another thread has failed, or the user has pressed Ctrl-C."""
-    stop = _stop.get()
-    if stop and stop.is_set():
+    if any(stop.is_set() for stop in _stops.get()):
         raise CancelledError
 
 

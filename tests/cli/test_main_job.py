@@ -119,3 +119,13 @@ def test_update_can_just_shrink(run, model_path):
     run(f"update {model_path} --max-size 80kB -o small")
     assert Path("small").stat().st_size <= 80_000
     assert wenlei.load("small").predict(["请重开发票"]) == ["发票开具"]
+
+
+def test_several_hierarchical_labels_go_through_report_audit_and_update(run, paired_tickets):
+    rows = [
+        {"text": text, "label": [f"{one[0]}/{one}" for one in row]} for text, row in zip(*paired_tickets, strict=True)
+    ]
+    Path("data.jsonl").write_text("\n".join(map(json.dumps, rows)), "utf-8")
+    assert "Level 2" in run("train data.jsonl --level-separator / --report r.html").out
+    run("audit data.jsonl -o audit.xlsx")
+    assert json.loads(run("update model.wenlei audit.xlsx --json").out)["new_labels"] == []

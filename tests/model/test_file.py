@@ -1,6 +1,7 @@
 import json
 import os
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -96,3 +97,12 @@ def test_saving_keeps_a_private_file_private(model, tmp_path):
     (tmp_path / "m").touch(0o600)
     model.save(tmp_path / "m")
     assert stat.S_IMODE((tmp_path / "m").stat().st_mode) == 0o600
+
+
+def test_a_models_recipe_cannot_name_a_local_file(model, tmp_path):
+    (tmp_path / "private.txt").write_text("secret", "utf-8")
+    recipe = {"terms": {"method": "jieba", "stop_words": str(tmp_path / "private.txt")}}
+    for stored in (recipe, {"members": [recipe]}, {"members": [str(tmp_path / "private.txt")]}):
+        edited = replace(model.trained, origin=replace(model.trained.origin, recipe=stored))
+        with pytest.raises(wenlei.WenleiError, match=r"stop_words|recipe is damaged"):
+            wenlei.Model(edited).recipe.to_toml()

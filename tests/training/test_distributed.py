@@ -14,12 +14,19 @@ from wenlei.arrays import Rows
 from wenlei.corpus.layout import Layout
 from wenlei.features.targets import Targets
 from wenlei.model import file
+from wenlei.text.texts import Texts
 from wenlei.training.distributed import census, partitions
 from wenlei.training.distributed import train as training
 from wenlei.training.distributed.lbfgs import Lbfgs
 from wenlei.training.distributed.loss import Examples, Point, hinge
 
 EXACT = {"score.tolerance": 1e-3, "score.passes": 300}
+
+
+@pytest.fixture(autouse=True)
+def one_text_a_batch(monkeypatch):
+    """Terms that tie are ordered batch by batch, so this lets the two ways of counting be compared exactly."""
+    monkeypatch.setattr(Texts.batches, "__defaults__", (1,))
 
 
 def sent(value):

@@ -1,5 +1,7 @@
 """Several labels a text, and labels that are paths."""
 
+from itertools import permutations
+
 import pytest
 
 import wenlei
@@ -56,11 +58,28 @@ def test_metrics_come_for_each_level(tree):
     assert [level["accuracy"] for level in evaluation.levels] == [0.75, 0.25]
 
 
+def test_a_right_parent_is_no_answer_below_its_level(tree):
+    texts, truth = ["质量有问题，快递也慢", "发票抬头写错了，请重开发票"], ["订单/商品质量", "账户/发票开具"]
+    least = tree.rank(texts[:1], 1)[0][0][1] + 0.01
+    assert tree.predict(texts, min_confidence=least) == ["订单", truth[1]]
+    evaluation = tree.evaluate(texts, truth, min_confidence=least)
+    assert (evaluation.answered, evaluation.micro_precision, evaluation.accuracy) == (1, 1, 0.5)
+    assert [level["accuracy"] for level in evaluation.levels] == [1, 0.5]
+    assert evaluation.labels == sorted(truth)
+
+
+def test_dropping_duplicates_keeps_a_copy_with_other_labels():
+    texts, labels = ["快递", "快递", "发票"], [["a"], ["a", "b"], ["c"]]
+    model = wenlei.train(texts, labels, "linear", settings={"normalise.drop_duplicates": True})
+    assert model.predict_proba(["快递"]).argsort().tolist() == [[2, 1, 0]]
+
+
 def test_paths_and_lists_combine(paired_tickets):
     texts, labels = paired_tickets
     model = wenlei.train(texts, [[f"{PARENTS[one]}-{one}" for one in row] for row in labels], level_separator="-")
     assert sorted(model.predict([BOTH])[0]) == ["订单-物流配送", "账户-发票开具"]
     assert model.estimate.levels[0]["micro_f1"] > model.estimate.levels[1]["micro_f1"] > 0.8
-    cautious = model.predict(texts, min_confidence=0.95)
+    unseen = ["质量有问题，快递也慢，想退", *texts]
+    cautious = [row for least in (0.6, 0.7, 0.8, 0.9, 0.95) for row in model.predict(unseen, min_confidence=least)]
     assert any("订单" in row for row in cautious)
-    assert all(len(row) == len(set(row)) for row in cautious)
+    assert not any(other.startswith(one) for row in cautious for one, other in permutations(row, 2))

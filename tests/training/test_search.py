@@ -20,9 +20,11 @@ def test_every_effort_and_metric_learns(tickets, effort, metric):
     assert model.estimate.macro_f1 > 0.85
 
 
-def test_what_the_user_sets_is_not_searched(tickets):
-    learner = wenlei.train(*tickets, settings={"score.c": 0.07}).recipe.members[0].score
-    assert {setting.c for setting in learner.settings} == {0.07}
+@pytest.mark.parametrize("c", [0.07, 0.5])
+def test_what_the_user_sets_is_not_searched_even_at_its_default(tickets, c):
+    recipe = wenlei.Recipe.of(wenlei.Recipe.of("auto", {"score.c": c}))
+    assert recipe.members[0].fixed == {"c"}
+    assert {setting.c for setting in wenlei.train(*tickets, recipe).recipe.members[0].score.settings} == {c}
 
 
 def test_high_effort_finds_that_only_trigrams_tell():

@@ -59,6 +59,10 @@ def test_a_multi_label_model_updates(paired_tickets):
     assert after.micro_f1 > before.micro_f1 + 0.03
 
 
+def test_a_model_of_integers_takes_a_new_one_from_text():
+    assert wenlei.train(["快递", "发票"], [1, 2]).update(["退款", "发票"], ["3", "2"]).labels == [1, 2, 3]
+
+
 def test_what_cannot_be_updated_says_so(tickets, model):
     with pytest.raises(wenlei.WenleiError, match="Only linear recipes and RON"):
         wenlei.train(*tickets, "knn").update(["发票"], ["发票开具"])

@@ -13,12 +13,9 @@ import numpy as np
 from wenlei.analysis.boilerplate import Giveaway, giveaways
 from wenlei.analysis.duplicates import near_groups
 from wenlei.arrays import Array, Floats
-from wenlei.corpus.excel import MAX_CELL
 from wenlei.corpus.folders import split_of
-from wenlei.corpus.read import Corpus
 from wenlei.model.ensemble import Scores
 from wenlei.model.recipe import Recipe
-from wenlei.progress import log
 from wenlei.text.normalise import Normalise
 from wenlei.text.scanner import Ngrams
 from wenlei.text.texts import Packed, Texts
@@ -30,7 +27,6 @@ from wenlei.training.train import try_out
 #: A label with fewer texts can hardly be learnt or measured.
 SMALL = 5
 _FOLDS = 10
-_EXCEL_LENGTH = MAX_CELL // 2 - 1  # a character may take two of its units
 
 
 class Suspect(msgspec.Struct, frozen=True, gc=False):
@@ -146,38 +142,3 @@ def holds_test_split(paths: Sequence[str]) -> bool:
     children = Path(paths[0]).iterdir() if len(paths) == 1 and Path(paths[0]).is_dir() else ()
     kinds = {split_of(child.name) for child in children}
     return "train" in kinds and bool(kinds & {"test", "dev"})
-
-
-def sheet(found: Audit, corpus: Corpus, for_excel: bool) -> dict[str, list[Any]]:
-    """Columns with a row for each text that has a fault, the likeliest wrong labels first.
-
-    The label and text columns are named as in the data, so that the corrected sheet can be read as data again.
-    """
-    suspects = {suspect.index: suspect for suspect in found.suspects}
-    faults: dict[int, list[str]] = defaultdict(list, {index: ["likely wrong label"] for index in suspects})
-    kinds = {"two labels": found.conflicts, "duplicate": found.duplicates, "near duplicate": found.near_duplicates}
-    for kind, groups in kinds.items():
-        for number, group in enumerate(groups, 1):
-            for index in group:
-                faults[index].append(f"{kind} #{number}")
-
-    def cell(label: Any) -> Any:
-        return (corpus.layout.label_separator or "|").join(map(str, label)) if isinstance(label, list) else label
-
-    columns: dict[str, list[Any]] = {
-        "suggested": [cell(suspects[index].suggested) if index in suspects else None for index in faults],
-        "doubt": [round(suspects[index].doubt, 4) if index in suspects else None for index in faults],
-        "fault": ["; ".join(faults[index]) for index in faults],
-        "file": [corpus.files[index] for index in faults],
-        "row": [corpus.rows[index] for index in faults],
-    }
-    text, label = (
-        names[0] if len(names) == 1 and names[0] not in columns else default
-        for names, default in ((corpus.layout.text, "text"), (corpus.layout.label, "label"))
-    )
-    texts = [corpus.texts[index] for index in faults]
-    if for_excel and (long := sum(len(text) > _EXCEL_LENGTH for text in texts)):
-        log.warning(f"{long:,} texts are too long for a cell, so the sheet shows their start. CSV keeps them whole.")
-        texts = [text[:_EXCEL_LENGTH] + "…" * (len(text) > _EXCEL_LENGTH) for text in texts]
-    own = {text: texts, label: [cell(corpus.labels[index]) for index in faults]}
-    return own | columns

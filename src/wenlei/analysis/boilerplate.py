@@ -5,6 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wenlei.arrays import offsets_of
 from wenlei.training.dataset import Dataset
 
 #: Only so much of a text's start and end is searched: that is where headers and footers are.
@@ -60,8 +61,11 @@ def giveaways(data: Dataset) -> list[Giveaway]:
     prior = data.targets.sizes[label] / len(data)
     telling = (repeats >= _FEWEST_REPEATS) & (1 - purity <= (1 - _PURITY) * (1 - prior)) & (prior**repeats < 0.01)
     found = []
-    for index in np.flatnonzero(np.bincount(pattern[telling[line]]) >= _FEWEST_TEXTS):
-        entries = np.flatnonzero(telling[line] & (pattern == index))
+    marked = np.flatnonzero(telling[line])
+    marked = marked[np.argsort(pattern[marked], kind="stable")]
+    starts = offsets_of(np.bincount(pattern[marked]))
+    for index in np.flatnonzero(np.diff(starts) >= _FEWEST_TEXTS):
+        entries = marked[starts[index] : starts[index + 1]]
         documents, own = np.unique(document[entries]), np.unique(line[entries])
         covered = data.targets.take(documents).sizes
         if ((covered >= _FEWEST_TEXTS) & (covered >= _SHARE_OF_A_LABEL * data.targets.sizes)).any():

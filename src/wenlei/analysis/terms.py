@@ -18,7 +18,7 @@ def class_terms(data: Dataset, pipeline: Pipeline, top: int) -> dict[str, list[t
     if not pipeline.reader.counts_terms:
         raise OptionError("An encoder has no terms to list. Choose ngrams, jieba or another segmenter.")
     source, counts = data.counted(pipeline)
-    documents = data.distinct(data.everything) if pipeline.normalise.drop_duplicates else data.everything
+    documents = data.learnt_from(pipeline, data.everything)
     statistics = TermStatistics(counts.rows, documents, data.targets.take(documents))
     candidates = pipeline.select.candidates(statistics)
 

@@ -24,6 +24,7 @@ COMMANDS = [
     "compare",
     "terms",
     "segment",
+    "reproduce",
     "update",
     "serve",
     "info",

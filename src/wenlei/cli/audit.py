@@ -30,6 +30,7 @@ def audit(
     """Find likely wrong labels, duplicates, overlap with a test set, and boilerplate that gives labels away."""
     from wenlei import parallel
     from wenlei.analysis import audit as auditing
+    from wenlei.analysis.audit_sheet import sheet
     from wenlei.corpus.write import table_of, writing
     from wenlei.training.dataset import Dataset
 
@@ -42,7 +43,7 @@ def audit(
             Dataset.of(corpus.texts, corpus.labels, corpus.layout), held_back.texts if held_back else (), seed
         )
         if write:
-            write(table_of(auditing.sheet(found, corpus, for_excel=str(output).lower().endswith(".xlsx"))))
+            write(table_of(sheet(found, corpus, for_excel=str(output).lower().endswith(".xlsx"))))
     if json:
         console.out_json(found)
     else:

@@ -34,7 +34,7 @@ def info(
         model = file.read(subject)
         facts = summary.summary(model) | {"rules": summary.rules(model, rules) if rules else []}
         comments = "".join(f"# {console.inert(' '.join(line.splitlines()))}\n" for line in _description(facts))
-        text = f"{comments}\n{Recipe.of(facts['recipe']).to_toml()}"
+        text = f"{comments}\n{Recipe.stored(facts['recipe']).to_toml()}"
     if json:
         console.out_json(facts)
     else:

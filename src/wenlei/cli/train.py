@@ -52,6 +52,7 @@ def train(
     from wenlei.atomic import replacing
     from wenlei.corpus.read import read_texts
     from wenlei.model import file
+    from wenlei.model.registry import recipe_names
     from wenlei.training import train as training
     from wenlei.training.assessment import assess
     from wenlei.training.dataset import Dataset
@@ -64,6 +65,7 @@ def train(
     corpus = reading.corpus(data or [str(Path(__file__).parents[1] / "example" / "tickets.csv")])
     held_back = reading.corpus(test, corpus.layout, "test") if test else None
     inputs = corpus.paths | (held_back.paths if held_back else set()) | set(map(Path, unlabelled or ()))
+    inputs |= {Path(choice.recipe)} if choice.recipe not in recipe_names() else set()
     pile = read_texts(unlabelled, encoding=reading.encoding, remembered=corpus.layout) if unlabelled else None
     with parallel.limit(threads), reporting.writer([*inputs, Path(output)]) as write_report:
         with replacing(output, inputs) as written:

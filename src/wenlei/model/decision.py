@@ -110,10 +110,9 @@ class Decision:
             chosen = scores.values.argmax(axis=1)[documents]
         confidences = probabilities[documents, chosen]
         if min_confidence and labels.separator:
-            chosen, confidences = _fall_back(probabilities, documents, chosen, labels, min_confidence)
+            documents, chosen, confidences = _fall_back(probabilities, documents, chosen, labels, min_confidence)
         kept = np.flatnonzero(confidences >= np.float32(min_confidence))
-        if labels.multilabel:  # two doubtful children may have fallen back to one parent
-            kept = kept[np.unique(documents[kept] * len(labels.answers) + chosen[kept], return_index=True)[1]]
+        if labels.multilabel:
             kept = kept[np.lexsort((-confidences[kept], documents[kept]))]
         offsets = offsets_of(np.bincount(documents[kept], minlength=len(probabilities)))
         return Rows(offsets, chosen[kept].astype(np.int32), confidences[kept], len(labels.answers))
@@ -128,12 +127,16 @@ class Decision:
 
 def _fall_back(
     probabilities: Floats, documents: Array, chosen: Array, labels: Labels, min_confidence: float
-) -> tuple[Array, Floats]:
-    """Move each doubtful label up to its nearest ancestor that is sure enough."""
+) -> tuple[Array, Array, Floats]:
+    """Move each doubtful label up to its nearest ancestor that is sure enough. That is given once, if at all."""
     answers, confidences = chosen.copy(), probabilities[documents, chosen]
     for height in range(1, labels.lineage.shape[1]):
         doubtful = np.flatnonzero(confidences < np.float32(min_confidence))
         answers[doubtful] = labels.lineage[chosen[doubtful], height]
         below = (labels.lineage == answers[doubtful, None, None]).any(axis=2) * probabilities[documents[doubtful]]
         confidences[doubtful] = 1 - (1 - below).prod(axis=1) if labels.multilabel else below.sum(axis=1).clip(max=1)
-    return answers, confidences
+    lineage, first_key = labels.lineage[chosen], documents * len(labels.answers)
+    above = np.logical_or.accumulate(lineage == answers[:, None], axis=1) & (lineage != answers[:, None])
+    keys, firsts = np.unique(first_key + answers, return_index=True)
+    kept = firsts[~np.isin(keys, (first_key[:, None] + lineage)[above])]  # a child that is given implies its parents
+    return documents[kept], answers[kept], confidences[kept]

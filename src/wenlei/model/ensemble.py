@@ -12,6 +12,7 @@ from wenlei.arrays import Array, Floats, Offsets, Rows, ensure
 from wenlei.features.reduction import Reduction
 from wenlei.features.weighting import ALL_TERMS, Weighting
 from wenlei.scorers.scorer import NO_EVIDENCE, Scorer
+from wenlei.text.scanner import Scanner
 from wenlei.text.source import Counts, Source
 from wenlei.text.texts import Texts
 
@@ -141,4 +142,6 @@ class Ensemble:
             source.check()
         for branch in self.branches:
             ensure(0 <= branch.source < len(self.sources), "a classifier has no source")
-            branch.scorer.check(branch.vectoriser.check(self.sources[branch.source].width), labels)
+            source = self.sources[branch.source]
+            ensure(isinstance(source, Scanner) or not branch.vectoriser.weighting, "it weighs what are not counts")
+            branch.scorer.check(branch.vectoriser.check(source.width), labels)

@@ -59,7 +59,9 @@ def explain(model: Trained, text: str | None, label: Label | None = None) -> Exp
     texts = Texts([text])
     scores = model.scores(texts)
     if label is not None and str(label) not in model.labels.names:
-        raise OptionError(f'The model has no label "{label}". Its labels are: {", ".join(model.labels.names[:50])}.')
+        raise OptionError(
+            f'The model has no label "{label}" to explain. Its labels are: {", ".join(model.labels.names[:50])}.'
+        )
     if not scores.known[0]:
         return Explanation(None, 0.0, 0.0, 0.0, False, [], [])
     index = int(scores.values.argmax()) if label is None else model.labels.names.index(str(label))

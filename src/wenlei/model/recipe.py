@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 
+from wenlei.arrays import ensure
 from wenlei.errors import OptionError
 from wenlei.features.reduction import Reducer
 from wenlei.features.selection import Selector
@@ -24,6 +25,7 @@ from wenlei.text.source import Terms
 
 Metric = Literal["accuracy", "macro-f1"]
 Effort = Literal["low", "normal", "high"]
+SEARCHED = frozenset(["c", "own", "balance", "bayes", "also", "lift"])
 Table = dict[str, Any]
 O = TypeVar("O", bound=Options)  # noqa: E741
 
@@ -52,6 +54,8 @@ class Pipeline:
     reduce: Reducer
     score: Learner
     search: Search | None = None
+    #: The options that the search would choose, but that the recipe gives.
+    fixed: frozenset[str] = frozenset()
     #: Not an option: how many features `max_size` leaves room for, once that is known.
     room: int = 0
 
@@ -60,6 +64,8 @@ class Pipeline:
         if self.score.needs_terms and (type(self.reduce) is not Reducer or not self.terms.counts_terms):
             able = ", ".join(other for other, path in METHODS["score"].items() if not imported(path).needs_terms)
             raise OptionError(f"{name} needs terms, so it cannot follow a reduction or an encoder. These can: {able}.")
+        if "also" in self.fixed:
+            raise OptionError("The search chooses score.also itself. To set it, start from the recipe linear.")
         plain = name == "linear" and type(self.reduce) is Reducer and self.terms.counts_terms
         if self.search and not plain:
             raise OptionError(
@@ -78,7 +84,10 @@ class Pipeline:
                 "method": name_of(getattr(self, stage), methods),
                 **msgspec.to_builtins(getattr(self, stage)),
             }
-        return table | ({"search": msgspec.to_builtins(self.search)} if self.search else {})
+        if self.search:
+            table["score"] = {key: value for key, value in table["score"].items() if key not in SEARCHED - self.fixed}
+            table["search"] = msgspec.to_builtins(self.search)
+        return table
 
 
 @dataclass(frozen=True)
@@ -95,11 +104,19 @@ class Recipe:
     def of(source: RecipeSource = "auto", settings: Mapping[str, Any] | None = None) -> Recipe:
         """A recipe from a ready one's name, a TOML file or its table, with `{"stage.option": value}` changes."""
         table = source.to_table() if isinstance(source, Recipe) else _expanded(_table_of(source))
+        if not isinstance(settings, Mapping | None):
+            raise OptionError(f'settings must be a dict such as {{"score.c": 0.3}}, not {settings!r:.60}.')
         changes: Table = {}
         for key, value in (settings or {}).items():
-            stage, _, option = key.partition(".")
+            stage, _, option = str(key).partition(".")
             changes = _merged(changes, {stage: {option: value} if option else value}, keep_options=True)
         return _recipe(_merged(table, changes))
+
+    @staticmethod
+    def stored(table: Table) -> Recipe:
+        """The recipe in a model file, which may come from anyone: no name in it is opened as a file."""
+        ensure(isinstance(table, dict), "The model's recipe is damaged.")
+        return _recipe(dict(table), stored=True)
 
     def to_table(self) -> Table:
         members = [member.to_table() for member in self.members]
@@ -181,26 +198,26 @@ def _merged(table: Table, changes: Mapping[str, Any], keep_options: bool = False
     return merged
 
 
-def _recipe(table: Table) -> Recipe:
+def _recipe(table: Table, stored: bool = False) -> Recipe:
     name, combine = str(table.pop("name", "custom")), table.pop("combine", "blend")
     decide = _options(Decide, table.pop("decide", {}), "decide")
     max_size = size_in_bytes(table.pop("max_size", 0))
     if combine not in get_args(Combination):
         raise OptionError(f'combine cannot be "{combine}". It can be: {", ".join(get_args(Combination))}.')
     if "members" not in table:
-        return Recipe(name, (_pipeline(table),), combine, decide, max_size)
+        return Recipe(name, (_pipeline(table, stored),), combine, decide, max_size)
     members = table.pop("members")
     if not isinstance(members, list | tuple) or not members:
         raise OptionError(f'members must be a list of recipes, such as ["linear", "bayes"], not {members!r}.')
     if table:
         raise OptionError(f'A recipe with members has no "{next(iter(table))}" of its own. Set it in a member.')
-    recipes = [Recipe.of(member) for member in members]
+    recipes = [(Recipe.stored if stored else Recipe.of)(member) for member in members]
     if nested := [recipe.name for recipe in recipes if len(recipe.members) > 1]:
         raise OptionError(f"{nested[0]} combines recipes itself, so it cannot be a member. List its members instead.")
     return Recipe(name, tuple(recipe.members[0] for recipe in recipes), combine, decide, max_size)
 
 
-def _pipeline(table: Table) -> Pipeline:
+def _pipeline(table: Table, stored: bool) -> Pipeline:
     for stage, options in table.items():
         if stage not in _STAGES:
             raise OptionError(f'A recipe has no stage "{stage}". Its stages are: {", ".join(_STAGES)}, decide.')
@@ -212,14 +229,15 @@ def _pipeline(table: Table) -> Pipeline:
         method = options.pop("method", next(iter(methods)))
         if not isinstance(method, str) or method not in methods:
             raise OptionError(f'The stage {stage} has no method "{method}". Its methods are: {", ".join(methods)}.')
-        stages[stage] = _options(imported(methods[method]), options, stage)
+        stages[stage] = _options(imported(methods[method]), options, stage, stored)
     search = _options(Search, table["search"], "search") if "search" in table else None
-    return Pipeline(normalise=_options(Normalise, table.get("normalise", {}), "normalise"), search=search, **stages)
+    fixed = SEARCHED.intersection(table.get("score", ()) if search else ())
+    return Pipeline(_options(Normalise, table.get("normalise", {}), "normalise"), **stages, search=search, fixed=fixed)
 
 
-def _options(kind: type[O], table: Any, stage: str) -> O:
+def _options(kind: type[O], table: Any, stage: str, stored: bool = False) -> O:
     try:
-        return kind.read(table)
+        return msgspec.convert(table, kind) if stored else kind.read(table)
     except msgspec.ValidationError as error:
         problem = str(error).replace("`$.", f"`{stage}.")
         raise OptionError(f"In the stage {stage}: {problem}. Its options are: {kind.summary()}.") from error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -110,8 +111,12 @@ class SparseLinear(Scorer):
         _score_sparse(*vectors[:3], *self.weights[:3], scores)
         return scores
 
+    @cached_property
+    def _by_label(self) -> Any:
+        return self.weights.to_scipy().tocsc()
+
     def block(self, labels: slice) -> Floats:
-        return np.asarray(self.weights.to_scipy()[:, labels].toarray())
+        return np.asarray(self._by_label[:, labels].toarray(order="C"))
 
     def contributions(self, vector: Rows, label: int) -> Floats:
         return np.asarray(vector.values * self.block(slice(label, label + 1))[vector.columns, 0])

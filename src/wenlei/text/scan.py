@@ -61,14 +61,14 @@ def _extend(
     waiting, attempt = len(units), 0
     while waiting:
         for index in range(waiting):
-            at = np.uint32(unsettled[index])
-            longer[at] = node = slots[slot_of(slots, key_of(shorter[at], UNIT + units[at]), attempt)]
+            place = np.uint32(unsettled[index])
+            longer[place] = node = slots[slot_of(slots, key_of(shorter[place], UNIT + units[place]), attempt)]
             prefetch(keys, node)
         tried, waiting, attempt = waiting, 0, attempt + 1
         for index in range(tried):
-            at = np.uint32(unsettled[index])
-            unsettled[np.uint64(waiting)] = at
-            waiting += (longer[at] != 0) & (keys[longer[at]] != key_of(shorter[at], UNIT + units[at]))
+            place = np.uint32(unsettled[index])
+            unsettled[np.uint64(waiting)] = place
+            waiting += (longer[place] != 0) & (keys[longer[place]] != key_of(shorter[place], UNIT + units[place]))
     for at in range(len(units) if grow else 0):
         if longer[at] == 0 and shorter[at] != 0 and units[at] != 0:
             longer[at] = find(slots, keys, shorter[at], UNIT + units[at], grow)

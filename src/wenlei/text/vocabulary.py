@@ -169,14 +169,6 @@ class Vocabulary:
         right = self.keys[1:] & _RIGHT
         return np.unique(right[right < UNIT])
 
-    def orders(self) -> Array:
-        """How many characters or words each term has."""
-        left, right = self._parents(np.arange(len(self.keys)))
-        orders = np.ones(len(self.keys), np.int8)
-        for _ in range(LONGEST_GRAM - 1):
-            orders = np.where(right, orders[left] + 1, 1).astype(np.int8)
-        return orders[1 : self.terms + 1]
-
     def names(self, terms: Iterable[int], spaced: bool = False) -> list[str]:
         """The text of some terms. A space parts two Latin words, or if `spaced` any two words."""
 

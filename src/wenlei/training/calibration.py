@@ -87,9 +87,9 @@ def _label_slopes(scores: Floats, truth: Targets, sharpness: float) -> tuple[flo
     wanted, start = np.take_along_axis(true, leading, 1).ravel(), np.array([sharpness, 0, 0, 0])
 
     def loss(slopes: Array) -> tuple[float, Array]:
-        logits, pull = evidence @ slopes, 0.1 * (slopes - start)
-        value = np.logaddexp(0, logits).sum() - logits @ wanted + pull @ (slopes - start) / 2
-        return value, (expit(logits) - wanted) @ evidence + pull
+        logits, pull = np.einsum("ij,j", evidence, slopes), 0.1 * (slopes - start)
+        value = np.logaddexp(0, logits).sum() - logits[wanted].sum() + pull @ (slopes - start) / 2
+        return value, np.einsum("i,ij", expit(logits) - wanted, evidence) + pull
 
     bounds = [(1e-3 * sharpness, None), (0, None), (0, None), (None, None)]
     first, second, third, fourth = minimize(loss, start, jac=True, bounds=bounds, tol=1e-5).x.tolist()

@@ -90,9 +90,14 @@ class Dataset:
         return np.unique(text_hashes(self.texts), return_inverse=True)[1]
 
     def distinct(self, documents: Offsets) -> Offsets:
-        """The documents, less those that repeat an earlier one's text and first label."""
-        keys = self.groups[documents] * (len(self.labels) + 1) + self.targets.first_labels[documents]
-        return documents[np.sort(np.unique(keys, return_index=True)[1])]
+        """The documents, less those that repeat an earlier one's text and labels."""
+        marks = np.random.default_rng(0).integers(2**63, size=len(self.labels), dtype=np.uint64)
+        keys = self.groups.astype(np.uint64)
+        np.add.at(keys, self.targets.owners, marks[self.targets.rows.columns])
+        return documents[np.sort(np.unique(keys[documents], return_index=True)[1])]
+
+    def learnt_from(self, pipeline: Pipeline, documents: Offsets) -> Offsets:
+        return self.distinct(documents) if pipeline.normalise.drop_duplicates else documents
 
     def counted(self, pipeline: Pipeline) -> tuple[Source, Counts]:
         """The pipeline's source, learnt from all the texts without their labels, and what it reads in them."""

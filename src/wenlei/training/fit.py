@@ -84,7 +84,7 @@ def prepare(
 ) -> tuple[Task, Vectorised, Array]:
     """What a learner gets from some of the documents; the stages that made it; and which labels are among them."""
     source, counts = data.counted(pipeline)
-    documents = data.distinct(documents) if pipeline.normalise.drop_duplicates else documents
+    documents = data.learnt_from(pipeline, documents)
     targets, present = data.targets.take(documents).compacted()
     if len(present) < 2:
         raise NothingToLearnError("Training needs examples of at least two classes.")

@@ -41,6 +41,11 @@ class Folds:
         count = min(parts, len(firsts), -(-enough * parts // len(data)) if enough else parts)
         return Folds(np.where(dealt < count, dealt, -1)[data.groups], count)
 
+    @property
+    def at_once(self) -> int:
+        """How many folds to fit at a time. Each holds its own vectors and tables, whatever the number of cores."""
+        return self.count if len(self.assigned) <= ENOUGH else 2
+
     def training(self, fold: int) -> Offsets:
         return np.flatnonzero(self.assigned != fold)
 
@@ -78,4 +83,4 @@ def held_out_scores(pipeline: Pipeline, data: Dataset, folds: Folds, seed: int, 
             finally:
                 advance()
 
-        return Scores.joined(parallel.each(score, range(first, folds.count)))
+        return Scores.joined(parallel.each(score, range(first, folds.count), folds.at_once))

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from wenlei.arrays import Array, Rows
+from wenlei.arrays import Array, Rows, offsets_of
 from wenlei.features.targets import Targets
 from wenlei.model.labels import Label, Labels
 
@@ -116,20 +116,36 @@ def _at_level(rows: Rows, ancestors: Array) -> Rows:
     return Rows.of(merged)
 
 
-def _levels(given: Rows, truth: Targets, names: Sequence[Label], labels: Labels) -> list[dict[str, float]]:
-    paths = [labels.path(str(name)) for name in names]
-    levels = []
-    for depth in range(max(map(len, paths))):
-        ancestors = np.unique([path[min(depth, len(path) - 1)] for path in paths], return_inverse=True)[1]
-        true = Targets(_at_level(truth.rows, ancestors), truth.multilabel)
-        levels.append({"level": depth + 1, **headline(_at_level(given, ancestors), true)})
-    return levels
+def _only(rows: Rows, kept: Array) -> Rows:
+    offsets = offsets_of(np.bincount(rows.owners()[kept], minlength=rows.height))
+    return Rows(offsets, rows.columns[kept], rows.values[kept], rows.width)
+
+
+def _by_level(given: Rows, truth: Targets, paths: list[list[str]]) -> tuple[list[dict[str, float]], Rows]:
+    """The scores at each level, and the answers that count at the last.
+
+    An answer that rightly fell back to an ancestor is, at the levels below, no answer rather than a wrong one.
+    """
+    levels, depths = [], np.array([len(path) - 1 for path in paths])
+    counted = np.ones(len(given.columns), bool)
+    exact = are_right(given, truth)
+    for depth in range(depths.max() + 1):
+        steps = [path[min(depth, len(path) - 1)] for path in paths]
+        ancestors = np.unique(steps, return_inverse=True)[1].astype(np.int32)
+        true, kept = Targets(_at_level(truth.rows, ancestors), truth.multilabel), _only(given, counted)
+        levels.append({"level": depth + 1, **headline(_at_level(kept, ancestors), true)})
+        right_here = are_right(given._replace(columns=ancestors[given.columns]), true)
+        counted &= exact | ~right_here | (depths[given.columns] != depth)
+    return levels, kept
 
 
 def evaluate(
     given: Rows, truth: Targets, names: Sequence[Label], labels: Labels, method: str = "test set"
 ) -> Evaluation:
     """Score the labels `given` against the `truth`. Both number them as `names`, which begin with `labels.answers`."""
+    answered, levels = int(np.count_nonzero(np.diff(given.offsets))), list[dict[str, float]]()
+    if labels.separator:
+        levels, given = _by_level(given, truth, [labels.path(str(name)) for name in names])
     right, documents = are_right(given, truth), given.height
     parts = min(documents, _RESAMPLES)
     counts = _counts(given, right, truth, len(names), parts)
@@ -156,13 +172,13 @@ def evaluate(
             "macro_f1": tuple(bootstrap[0]),
             "micro_f1": tuple(bootstrap[1]),
         },
-        answered=int(np.count_nonzero(np.diff(given.offsets))) / documents,
+        answered=answered / documents,
         calibration_error=float(_ratio(in_bin @ np.abs(confidence - share_right), in_bin.sum())),
         classes=[
             ClassScore(names[label], float(precision[label]), float(recall[label]), float(f1[label]), int(true[label]))
             for label in occurring
         ],
-        levels=_levels(given, truth, names, labels) if labels.separator else [],
+        levels=levels,
         unseen=[names[label] for label in occurring if label >= len(labels.answers)],
         method=method,
     )

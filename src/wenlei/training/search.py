@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 import numpy as np
@@ -18,7 +18,7 @@ from wenlei.text.scanner import Ngrams
 from wenlei.training.choice import choose
 from wenlei.training.dataset import Dataset
 from wenlei.training.fit import NothingToLearnError, prepare, widened
-from wenlei.training.folds import Folds, held_out_scores
+from wenlei.training.folds import Folds, held_out_scores, no_scores
 
 #: Costs from cautious to close-fitting. A cautious fit eases off on the others' documents more than on a label's own.
 _COSTS = [(0.03, 12.0), (0.1, 6.0), (0.4, 1.5), (1.5, 1.0), (5.0, 1.0)]
@@ -65,11 +65,12 @@ def search(pipeline: Pipeline, data: Dataset, folds: Folds, seed: int) -> tuple[
     """The chosen pipeline, held-out scores that the choice does not flatter, and a sentence on what was chosen."""
     options, learner = pipeline.search or Search(), pipeline.score
     assert isinstance(learner, LinearSvm)
-    plan, pipeline = _PLANS[options.effort], replace(pipeline, search=None)
+    fixed = {name: getattr(learner, name) for name in pipeline.fixed}
+    plan, pipeline = _PLANS[options.effort], replace(pipeline, search=None, fixed=frozenset())
     pipelines = [pipeline]
     if pipeline.terms == Ngrams():
         pipelines += [replace(pipeline, terms=Ngrams(longest)) for longest in plan.longest]
-    paths = list(dict.fromkeys(_respecting(learner, path) for path in plan.paths))
+    paths = list(dict.fromkeys(_respecting(fixed, path) for path in plan.paths))
     work = len(data.counted(pipeline)[1].rows.columns) * -(-len(data.labels) // LANES)
     searched = int(np.clip(plan.work // max(work, 1), 1, folds.count))
     with progress.task("Searching", len(pipelines) * searched) as advance:
@@ -77,8 +78,8 @@ def search(pipeline: Pipeline, data: Dataset, folds: Folds, seed: int) -> tuple[
 
     settings = list(tried[pipeline][0])
     pairs = [(one, other) for one, other in combinations(settings, 2) if one.bayes != other.bayes]
-    blends = dict.fromkeys([_respecting(learner, _DEFAULT), *zip(settings), *pairs])
-    lifts = [learner.lift, *(plan.lifts if options.metric == "macro-f1" and not learner.lift else [])]
+    blends = dict.fromkeys([_respecting(fixed, _DEFAULT), *zip(settings), *pairs])
+    lifts = [learner.lift, *(plan.lifts if options.metric == "macro-f1" and "lift" not in fixed else [])]
     candidates = [_Candidate(one, blend, lift) for one in pipelines for blend in blends for lift in lifts]
 
     def scores_of(index: int) -> Floats:
@@ -97,11 +98,10 @@ def search(pipeline: Pipeline, data: Dataset, folds: Folds, seed: int) -> tuple[
     return chosen, Scores.joined(parts), _sentence(chosen, learner, len(candidates))
 
 
-def _respecting(learner: LinearSvm, settings: list[Setting]) -> tuple[Setting, ...]:
+def _respecting(fixed: dict[str, Any], settings: list[Setting]) -> tuple[Setting, ...]:
     """The settings with whatever the user has fixed."""
-    own, default = (msgspec.structs.asdict(setting) for setting in (learner.settings[0], Setting()))
-    fixed = {name: value for name, value in own.items() if value != default[name]}
-    return tuple(dict.fromkeys(msgspec.structs.replace(setting, **fixed) for setting in settings))
+    changes = {name: value for name, value in fixed.items() if name in Setting.__struct_fields__}
+    return tuple(dict.fromkeys(msgspec.structs.replace(setting, **changes) for setting in settings))
 
 
 def _try(
@@ -121,8 +121,8 @@ def _try(
         try:
             task, vectorised, present = prepare(pipeline, data, folds.training(fold), seed)
         except NothingToLearnError:
-            nothing = np.zeros((len(testing), len(data.labels)), np.float32)
-            return dict.fromkeys(settings, nothing), nothing[:, 0]
+            nothing = no_scores(len(testing), len(data.labels))
+            return dict.fromkeys(settings, nothing.values), nothing.known
         assert isinstance(pipeline.score, LinearSvm)
         problem, (vectors, known) = (
             Problem(task, pipeline.score, settings),
@@ -141,7 +141,7 @@ def _try(
         return {setting: widened(values, present, len(data.labels)) for setting, values in scores.items()}, known
 
     with progress.shown_on(None):
-        results = parallel.each(try_fold, range(count))
+        results = parallel.each(try_fold, range(count), folds.at_once)
     joined = {setting: np.concatenate([scores[setting] for scores, _ in results]) for setting in settings}
     return joined, np.concatenate([known for _, known in results])
 

@@ -49,7 +49,10 @@ def _keeping(model: Trained, features: Array) -> Trained:
     if isinstance(scanner, Scanner):
         ensemble = replace(ensemble, sources=(scanner.with_least_folding(),))
     origin = replace(model.origin, frequencies=model.origin.frequencies[features])
-    return replace(model, ensemble=ensemble, origin=origin)
+    # Texts now hold fewer known terms, and those with fewest lose more than the average.
+    share = origin.frequencies.sum() / max(model.origin.frequencies.sum(), 1)
+    decision = replace(model.decision, usual_known=float(model.decision.usual_known * share**2))
+    return replace(model, ensemble=ensemble, decision=decision, origin=origin)
 
 
 def shrunk(model: Trained, max_size: int) -> Trained:

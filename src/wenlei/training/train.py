@@ -86,6 +86,7 @@ def with_trial(model: Trained, trial: Trial, data: Dataset) -> tuple[Trained, As
     truth = data.targets.take(held_out)
     decision = calibrated(model.decision, trial.scores, truth)
     answers = answer(trial.scores, decision, data.labels)
+    truth = replace(truth, rows=truth.rows._replace(width=len(data.labels.answers)))
     assessment = Assessment(data.texts, held_out, answers, truth, data.labels.answers, trial.folds.description())
     notes = list(trial.notes)
     if target := trial.recipe.decide.target_precision:

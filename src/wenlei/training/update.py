@@ -1,5 +1,6 @@
 """Teaching a trained model more, without the data that it was trained on."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from wenlei.arrays import Array
-from wenlei.corpus.limits import MAX_LABELS
 from wenlei.errors import DataError, OptionError
 from wenlei.features.statistics import TermStatistics
 from wenlei.features.weighting import Weighting, numbering
@@ -19,17 +19,19 @@ from wenlei.progress import log
 from wenlei.scorers.scorer import Names
 from wenlei.text.scanner import Scanner
 from wenlei.text.vocabulary import Tree
-from wenlei.training.dataset import paired
+from wenlei.training.dataset import labels_to_learn, paired
 from wenlei.training.fit import suited
 from wenlei.training.shrink import shrunk
 
+#: A shrunk model takes one new term for so many that it has.
+_SHRUNK_GROWTH = 50
 _DROPPED = (
     "The held-out estimate, the calibration and any precision threshold are dropped. Train again to get them back."
 )
 
 
 def update(model: Trained, texts: Any, labels: Any, max_size: int | str = 0) -> Trained:
-    recipe, origin = Recipe.of(model.origin.recipe), model.origin
+    recipe, origin = Recipe.stored(model.origin.recipe), model.origin
     pipeline, branch, scanner = recipe.members[0], model.ensemble.branches[0], model.ensemble.sources[0]
     old = branch.vectoriser.weighting
     if len(recipe.members) > 1 or not isinstance(scanner, Scanner) or not old or branch.vectoriser.reduction:
@@ -38,8 +40,9 @@ def update(model: Trained, texts: Any, labels: Any, max_size: int | str = 0) -> 
     column, values, targets = paired(texts, labels, model.labels.values, model.labels.multilabel)
     if targets.multilabel != model.labels.multilabel:
         raise DataError("This model gives one label a text, so it cannot learn from lists of labels.")
-    if len(values) > MAX_LABELS:
-        raise DataError(f"The model would have {len(values):,} labels; the limit is {MAX_LABELS:,}.")
+    if all(type(label) is int for label in model.labels.values):  # a CSV file gives its numbers as text
+        values = [int(value) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", str(value)) else value for value in values]
+    now = replace(labels_to_learn(values, targets.multilabel, None), separator=model.labels.separator)
 
     if recipe.max_size:  # shrinking kept only the foldings that the old terms needed
         scanner = replace(scanner, folding=pipeline.normalise.folding())
@@ -56,13 +59,14 @@ def update(model: Trained, texts: Any, labels: Any, max_size: int | str = 0) -> 
     targets = targets.take(documents)
     statistics = TermStatistics(counts.rows, documents, targets)
     added = _new_terms(pipeline, statistics, earlier, len(values) - len(model.labels))
+    if recipe.max_size:  # most of these were dropped to save room, and would come back with nothing to hold them
+        added = added[: len(earlier) // _SHRUNK_GROWTH]
     terms = np.concatenate([earlier, added])
     weights = np.concatenate(
         [old.weights, _like_terms_as_common(old, origin.frequencies, statistics.frequencies[added])]
     )
     vectoriser = Vectoriser(replace(old, feature_of=numbering(terms, len(tree)), weights=weights), None)
 
-    now = replace(model.labels, values=tuple(values))
     names = Names(partial(vectoriser.names, scanner), now.names)
     task = Task(vectoriser.apply(counts, documents)[0], targets, names, origin.seed, partial(vectoriser.read, scanner))
     history = History(branch.scorer, origin.documents, origin.sizes, origin.frequencies, weights)
@@ -81,7 +85,13 @@ def update(model: Trained, texts: Any, labels: Any, max_size: int | str = 0) -> 
 def shrink(model: Trained, max_size: int | str) -> Trained:
     """The model within a size. With no data to fit again to, this loses more than training to that size does."""
     limit = size_in_bytes(max_size)
-    return model if shrunk(model, limit) is model else _changed(model, limit, "Shrunk without fitting again.")
+    if shrunk(within := _remembering(model, limit), limit) is within:
+        return within
+    return _changed(model, limit, "Shrunk without fitting again.")
+
+
+def _remembering(model: Trained, max_size: int) -> Trained:
+    return replace(model, origin=replace(model.origin, recipe=model.origin.recipe | {"max_size": max_size}))
 
 
 def _changed(model: Trained, max_size: int, note: str) -> Trained:
@@ -89,12 +99,8 @@ def _changed(model: Trained, max_size: int, note: str) -> Trained:
     if model.decision.calibrated:
         log.warning(_DROPPED)
     decision = replace(model.decision, calibrated=False, knots=model.decision.knots[:, :0], min_confidence=0.0)
-    recipe = model.origin.recipe | {"max_size": max_size}
-    origin = replace(model.origin, recipe=recipe, notes=(note, _DROPPED), estimate=None)
-    smaller = shrunk(replace(model, decision=decision, origin=origin), max_size)
-    if len(smaller.origin.frequencies) < len(origin.frequencies):  # texts now look less familiar than they did
-        return replace(smaller, decision=replace(decision, usual_known=0.0))
-    return smaller
+    origin = replace(model.origin, notes=(note, _DROPPED), estimate=None)
+    return shrunk(_remembering(replace(model, decision=decision, origin=origin), max_size), max_size)
 
 
 def _new_terms(pipeline: Pipeline, statistics: TermStatistics, earlier: Array, new_labels: int) -> Array:

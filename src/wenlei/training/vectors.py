@@ -74,7 +74,7 @@ def unlabelled(texts: Texts) -> Dataset:
 def fit_vectors(pipeline: Pipeline, data: Dataset, seed: int) -> tuple[TextVectors, Rows]:
     """The fitted stages, and the vectors of the documents that they learnt from."""
     source, counts = data.counted(pipeline)
-    documents = data.distinct(data.everything) if pipeline.normalise.drop_duplicates else data.everything
+    documents = data.learnt_from(pipeline, data.everything)
     fitted = vectorise(pipeline, counts, documents, data.targets.take(documents), seed)
     vectoriser = fitted.vectoriser
     if weighting := vectoriser.weighting:  # keep only the chosen terms
