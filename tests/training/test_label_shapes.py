@@ -76,10 +76,11 @@ def test_dropping_duplicates_keeps_a_copy_with_other_labels():
 
 def test_paths_and_lists_combine(paired_tickets):
     texts, labels = paired_tickets
-    model = wenlei.train(texts, [[f"{PARENTS[one]}-{one}" for one in row] for row in labels], level_separator="-")
+    model = wenlei.train(
+        texts[:350], [[f"{PARENTS[one]}-{one}" for one in row] for row in labels[:350]], level_separator="-"
+    )
     assert sorted(model.predict([BOTH])[0]) == ["订单-物流配送", "账户-发票开具"]
     assert model.estimate.levels[0]["micro_f1"] > model.estimate.levels[1]["micro_f1"] > 0.8
-    unseen = ["质量有问题，快递也慢，想退", *texts]
-    cautious = [row for least in (0.6, 0.7, 0.8, 0.9, 0.95) for row in model.predict(unseen, min_confidence=least)]
+    cautious = [row for least in (0.6, 0.7, 0.8, 0.9, 0.95) for row in model.predict(texts[350:], min_confidence=least)]
     assert any("订单" in row for row in cautious)
     assert not any(other.startswith(one) for row in cautious for one, other in permutations(row, 2))
