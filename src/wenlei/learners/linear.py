@@ -20,6 +20,9 @@ from wenlei.scorers.scorer import Scorer
 
 Bayes = Literal[0, 1, 2]
 
+#: With more weights than this, fetching them is the main cost of prediction, so they are kept in 8 bits.
+_LARGE_TABLE = 2_000_000
+
 
 class Setting(Options, frozen=True):
     """One SVM among several that are averaged."""
@@ -74,7 +77,8 @@ class LinearSvm(Learner, frozen=True):
                 advance(labels.stop - labels.start)
                 return weights
 
-            return linear_scorer(task.vectors.width, task.targets.labels, fit_block)
+            large = task.vectors.width * task.targets.labels > _LARGE_TABLE
+            return linear_scorer(task.vectors.width, task.targets.labels, fit_block, np.int8 if large else np.int16)
 
     def update(self, task: Task, history: History) -> Scorer:
         from wenlei.learners.linear_update import updated

@@ -63,7 +63,7 @@ class Linear(Scorer):
     `weights` is flat, with LANES zeros at its end so that the last row can be loaded as a whole vector.
     """
 
-    weights: Array  # int16, or int8 in a shrunk model
+    weights: Array  # int16, or int8 in a large or shrunk model
     steps: Floats
     bias: Floats
 

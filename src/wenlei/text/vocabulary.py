@@ -27,7 +27,7 @@ _RIGHT = 0xFFFF_FFFF
 _GOLDEN = 0x9E37_79B9_7F4A_7C15
 #: The first slots are not hashed: each belongs to the character of that number.
 _DIRECT = 0x1_0000
-_SLOTS_PER_NODE = 3  # collisions cost mispredicted branches
+_SLOTS_PER_NODE = 2  # a roomier table has fewer collisions, but misses the cache more
 
 
 @inner
