@@ -1,6 +1,8 @@
 """The wenlei command: its table of subcommands, and how every one of them ends."""
 
+import atexit
 import dataclasses
+import gc
 import inspect
 import os
 import sys
@@ -36,6 +38,9 @@ USER_MISTAKE, INTERRUPTED = 2, 130
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     status = 0
+    # Imports make many objects and no garbage. Searching them, at the start and again at exit, is a quarter of a run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     with console.attached():
         try:
             try:

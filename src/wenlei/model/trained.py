@@ -21,6 +21,9 @@ from wenlei.text.texts import BATCH, Packed, Texts
 
 R = TypeVar("R")
 
+#: Past so many batches a thread, they may grow, if their scores stay small.
+_MANY, _FEW_LABELS = 12, 64
+
 
 @dataclass(frozen=True, eq=False)
 class Origin:
@@ -48,7 +51,14 @@ class Trained:
         return Shortcut.through(self.ensemble)
 
     def _each_batch(self, texts: Texts, work: Callable[[slice], R]) -> list[R]:
-        batches = texts.batches(self.ensemble.sources[0].batch) or [slice(0, 0)]
+        size = self.ensemble.sources[0].batch
+        if (
+            texts.offsets[-1] > _MANY * size * parallel.thread_count()
+            and self.shortcut
+            and len(self.labels) <= _FEW_LABELS
+        ):
+            size *= 4  # each batch waits for the GIL several times
+        batches = texts.batches(size) or [slice(0, 0)]
         with progress.task("Classifying", len(texts)) as advance:
 
             def run(span: slice) -> R:

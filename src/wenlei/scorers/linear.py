@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wenlei import parallel
-from wenlei.arrays import Array, Floats, Ints, Offsets, Rows, ensure, expect
+from wenlei.arrays import Array, Floats, Ints, Offsets, Rows, ensure, expect, offsets_of
 from wenlei.kernels import kernel
 from wenlei.lanes import LANES, load, prefetch, splat, store
 from wenlei.scorers.scorer import Scorer
@@ -163,11 +163,10 @@ def _pruned(weights: Floats, keep: int) -> Any:
     from scipy.sparse import csc_array
 
     sizes = np.abs(weights.T, order="C")
-    rows = np.argpartition(sizes, -keep, axis=1)[:, -keep:]
-    values = np.take_along_axis(weights.T, rows, axis=1)
-    pruned = csc_array((values.ravel(), rows.ravel(), np.arange(len(rows) + 1) * keep), shape=weights.shape)
-    pruned.eliminate_zeros()
-    return pruned
+    cut = np.sort(sizes, axis=1)[:, -keep - 1, None] if keep < len(weights) else 0  # partitioning is slow among ties
+    labels, rows = np.nonzero(sizes > cut)
+    starts = offsets_of(np.bincount(labels, minlength=len(sizes)))
+    return csc_array((weights[rows, labels], rows.astype(np.int32), starts.astype(np.int32)), shape=weights.shape)
 
 
 def from_weights(weights: Array, bias: Array) -> Linear | SparseLinear:
