@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Literal
 
 from wenlei.corpus.documents import RICH_SUFFIXES, is_document
@@ -27,6 +27,13 @@ _MAX_CLASS_FILES = 200
 
 def split_of(name: str) -> str | None:
     return next((kind for kind, pattern in _SPLITS.items() if pattern.search(name.lower())), None)
+
+
+def holds_test_split(paths: Sequence[str]) -> bool:
+    """Whether the data is one folder with a training split and a test split."""
+    children = Path(paths[0]).iterdir() if len(paths) == 1 and Path(paths[0]).is_dir() else ()
+    kinds = {split_of(child.name) for child in children}
+    return "train" in kinds and bool(kinds & {"test", "dev"})
 
 
 def documents_and_tables(sources: Sequence[Source], split: Split | None) -> tuple[list[File], list[File]]:
