@@ -188,3 +188,11 @@ def test_a_failed_download_names_a_mirror_and_a_folder(tmp_path):
     assert result.returncode == 2
     assert "HF_ENDPOINT" in result.stderr
     assert "terms.model=FOLDER" in result.stderr
+
+
+@needs_extra
+def test_markup_is_dropped_before_a_text_is_cut_short(tiny):
+    source, _ = Encoder(tiny, characters=20).fit(Texts(TEXTS), Normalise(html=True))
+    texts = Texts([TEXTS[0], f"<script>{TEXTS[1] * 9}</script><p>{TEXTS[0]}</p>"])
+    plain, page = source.read(texts, slice(0, 2)).rows.to_scipy().toarray()
+    assert page == pytest.approx(plain, abs=1e-4)

@@ -19,7 +19,7 @@ from wenlei.errors import OptionError, require
 from wenlei.progress import log
 from wenlei.text.normalise import Folding, Normalise
 from wenlei.text.source import Counts, Source, Terms
-from wenlei.text.texts import Packed, Texts
+from wenlei.text.texts import Texts
 
 if TYPE_CHECKING:
     from wenlei.text.transformer import Transformer
@@ -86,8 +86,8 @@ class EncoderSource(Source):
         return transformer
 
     def _states(self, transformer: Transformer, texts: Texts, span: slice) -> tuple[Floats, Ints]:
-        starts = Packed.of([text[: self.characters] for text in texts.strings(span)])
-        return transformer.states(self.folding.apply(starts).strings(), self.prompt)
+        starts = [text[: self.characters] for text in self.folding.read(texts.packed(span)).strings()]
+        return transformer.states(starts, self.prompt)
 
     def _counts(self, states: Floats, lengths: Ints) -> Counts:
         vectors = (states - self.centre) * self.scales

@@ -75,7 +75,7 @@ def words_in(texts: Texts, folding: Folding) -> set[str]:
             words: set[str] = set()
             for span in batches[stretch]:
                 parallel.check_stopped()
-                for piece in _pieces("\n".join(folding.apply(folding.cleaned(texts.packed(span))).strings())):
+                for piece in _pieces("\n".join(folding.read(texts.packed(span)).strings())):
                     words.update(engine.cut(piece))
                 advance(span.stop - span.start)
             return words

@@ -44,6 +44,10 @@ class Folding:
 
         return Packed.of(list(map(without_markup, texts.strings())))
 
+    def read(self, texts: Packed) -> Packed:
+        """Users' texts with all the normalising that was asked for."""
+        return self.apply(self.cleaned(texts))
+
     def check(self) -> None:
         expect(self.sources, np.uint32, (None,), below=_TABLE_SIZE)
         expect(self.targets, np.uint32, self.sources.shape, below=_TABLE_SIZE)

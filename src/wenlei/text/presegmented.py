@@ -39,8 +39,7 @@ class Presegmented(TaggedWords, frozen=True):
 
     def segmenter(self, texts: Texts, folding: Folding, cleaning: Cleaning) -> WordSegmenter:
         sampled = texts.strings(slice(None, None, len(texts) // _SAMPLED_TEXTS + 1))
-        beginnings = Packed.of([text[:_SAMPLED_LENGTH] for text in sampled])
-        sample = " ".join(folding.apply(folding.cleaned(beginnings)).strings())
+        sample = " ".join(text[:_SAMPLED_LENGTH] for text in folding.read(Packed.of(sampled)).strings())
         words, tags = _SLASH_AND_TAG.subn("", sample)
         count = len(words.split())
         has_tags = tags > count / 2

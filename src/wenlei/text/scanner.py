@@ -65,8 +65,7 @@ class Scanner(Source):
 
     def prepared(self, texts: Packed) -> Packed:
         """Texts as the kernel reads them."""
-        texts = self.folding.cleaned(texts)
-        return self.segmenter.cut(self.folding.apply(texts)) if self.segmenter else texts
+        return self.segmenter.cut(self.folding.read(texts)) if self.segmenter else self.folding.cleaned(texts)
 
     def _count(self, texts: Packed, tree: Tree, grow: bool, tally: Ints, bounds: Ints) -> tuple[Counts, Codes]:
         units = (self.folding.table, self.segmenter is not None, self.longest)

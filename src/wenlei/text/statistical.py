@@ -35,7 +35,7 @@ def _counted(texts: Texts, folding: Folding) -> tuple[Array, Array, Array, Array
     tree, pairs, characters = Tree(), np.zeros(1, np.int64), np.zeros(CODE_POINTS, np.int64)
     with progress.task("Finding words", len(texts)) as advance:
         for span in texts.batches():
-            batch = folding.apply(folding.cleaned(texts.packed(span)))
+            batch = folding.read(texts.packed(span))
             tree.reserve(len(batch.codes))
             if len(pairs) < len(tree.keys):
                 pairs = np.pad(pairs, (0, len(tree.keys) - len(pairs)))

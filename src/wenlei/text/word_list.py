@@ -85,7 +85,7 @@ class WordListSource(Source):
         return tree.slots, tree.keys, ending, namesake
 
     def read(self, texts: Texts, span: slice) -> Counts:
-        folded = self.folding.apply(texts.packed(span))
+        folded = self.folding.read(texts.packed(span))
         found = np.empty(len(folded.codes), np.int32)
         offsets = _find_words(folded.codes, folded.offsets, *self._index, found)
         if offsets[-1] > len(found):  # words that overlap
