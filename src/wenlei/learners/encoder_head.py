@@ -9,6 +9,7 @@ import numpy as np
 
 from wenlei.arrays import Array, Rows
 from wenlei.errors import OptionError
+from wenlei.fitting import scikit_learn
 from wenlei.learners.learner import Learner, Task
 from wenlei.scorers.linear import from_weights
 from wenlei.scorers.scorer import Scorer
@@ -82,10 +83,12 @@ class EncoderHead(Learner, frozen=True):
         vectors -= centre
         praise, blame = (_dense(task.vectorise(list(side))) for side in zip(*_OPINIONS, strict=True))
         axis = _unit((praise - blame).sum(axis=0))
-        vectors += np.outer(_STRETCH * (vectors @ axis), axis)
-        weights = _ridge(vectors, signs - base, 2 * self._meanings(task).T)  # from one sign to the other is 2
-        weights += np.outer(axis, _STRETCH * (axis @ weights))
-        return from_weights(weights, base - centre @ weights)
+        prior = 2 * self._meanings(task).T  # from one sign to the other is 2
+        with scikit_learn():
+            vectors += np.outer(_STRETCH * (vectors @ axis), axis)
+            weights = _ridge(vectors, signs - base, prior)
+            weights += np.outer(axis, _STRETCH * (axis @ weights))
+            return from_weights(weights, base - centre @ weights)
 
 
 def _dense(rows: Rows) -> Array:

@@ -34,6 +34,6 @@ def imitate(vectors: Rows, wanted: Floats, penalty: float) -> Scorer:
             residual -= step * (matrix.T @ scores + penalty * direction)
             earlier, size = size, squared(residual)
             direction = residual + size / np.maximum(earlier, 1e-30) * direction
-        return np.vstack([weights, base[labels] - centre @ weights])
+        return np.vstack([weights, base[labels] - np.einsum("f,fl->l", centre, weights)])
 
     return linear_scorer(vectors.width, wanted.shape[1], fit_block)
