@@ -1,6 +1,7 @@
 import pytest
 
 from wenlei.corpus.read import read_texts
+from wenlei.errors import DataError
 
 TRADITIONAL = "快遞三天了還沒有發貨，請幫我催一下"
 
@@ -66,3 +67,11 @@ def test_a_wrong_encoding_is_refused(save, refusal, pairs):
     assert "is not utf-8 text" in refusal(path, encoding="utf8")
     assert "is not utf-16 text" in refusal(path, encoding="utf-16")
     assert "not an encoding" in refusal(path, encoding="base64")
+
+
+def test_a_line_of_utf8_that_misses_a_byte_is_not_taken_for_gb(save):
+    data = "啥时候发货捏".encode()
+    path = save("a.txt", data[:7] + data[8:])
+    with pytest.raises(DataError, match="--encoding"):
+        read_texts(path)
+    assert read_texts(path, encoding="utf-8") == ["啥时发货捏"]

@@ -20,6 +20,8 @@ BLOCK = 1 << 20  # characters
 _ENCODINGS = ["ascii", "utf-8", "utf-16", "gb18030", "big5"]
 #: An encoding is read as the wider one that Windows means by its name.
 _WIDER = {"ascii": "utf-8", "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
+#: chardet gives less than this when it names an encoding only because the bytes are legal in it.
+_LEAST_CONFIDENCE = 0.006
 _SAMPLE = 1 << 14  # bytes
 #: A run of non-ASCII characters, whose second bytes may be ASCII letters. Punctuation that leads it (first byte A1) is
 #: left out, because GB and Big5 both keep theirs in that row.
@@ -146,7 +148,8 @@ def _detect(passage: bytes, name: str, otherwise: str | None = None) -> str:
     found = chardet.detect(
         passage, include_encodings=_ENCODINGS, no_match_encoding=None, empty_input_encoding="gb18030"
     )
-    if encoding := found["encoding"] or otherwise:
+    fitting = found["encoding"] if found["confidence"] >= _LEAST_CONFIDENCE else None
+    if encoding := fitting or otherwise:
         return _codec(encoding)
     raise _unreadable(name, "is not text, or its encoding cannot be told")
 
