@@ -28,14 +28,11 @@ _FORMULA = r"^(=|[-+@][[:ascii:]]*[A-Za-z][(|])"
 @contextmanager
 def writing(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Iterator[Write]:
     """Write a table in the format that the suffix of `path` names. A path that will not do is refused on entry."""
-    target = Path(path)
-    if (writer := _WRITERS.get(target.suffix.lower())) is None:
+    if (writer := _WRITERS.get(Path(path).suffix.lower())) is None:
         raise OutputError(
             f"Cannot tell the format to write from the name {path}. End it with one of {', '.join(_WRITERS)}."
         )
-    if os.path.exists(target) and any(map(target.samefile, inputs)):  # noqa: PTH110 - Path.exists can raise
-        raise OutputError(f"{path} is also the input, which would be lost. Give another name for the output.")
-    with replacing(path) as file, writer(file, str(path)) as write:
+    with replacing(path, inputs) as file, writer(file, str(path)) as write:
         yield write
 
 
