@@ -13,7 +13,8 @@ from msgspec import Meta
 from wenlei import progress
 from wenlei.arrays import Array, Floats, Ints, Rows, ensure, expect
 from wenlei.features.dense import Dimensions, as_rows
-from wenlei.features.nearest import Index, row_sums
+from wenlei.features.lengths import row_sums
+from wenlei.features.nearest import Index
 from wenlei.features.reduction import Reducer, Reduction
 from wenlei.fitting import scikit_learn
 

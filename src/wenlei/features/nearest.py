@@ -10,7 +10,8 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from wenlei import parallel
-from wenlei.arrays import Array, Floats, Ints, Offsets, Rows, ensure, expect
+from wenlei.arrays import Floats, Ints, Offsets, Rows, ensure, expect
+from wenlei.features.lengths import row_sums as row_sums
 from wenlei.kernels import kernel
 from wenlei.lanes import LANES, any_nonzero, load, maximum, splat, store
 
@@ -84,21 +85,6 @@ def _keep_highest(products: Floats, size: int, found: Ints, highest: Floats) -> 
                         places[rank], best[rank] = places[rank - 1], best[rank - 1]
                         rank -= 1
                     places[rank], best[rank] = document, value
-
-
-@kernel
-def _add_rows(offsets: Offsets, values: Floats, squared: bool, sums: Array) -> None:
-    for row in range(len(sums)):
-        for entry in range(offsets[row], offsets[row + 1]):
-            value = np.float64(values[entry])
-            sums[row] += value * value if squared else value
-
-
-def row_sums(vectors: Rows, power: Literal[1, 2] = 1) -> Array:
-    """The sum of each vector's values, or of their squares."""
-    sums = np.zeros(vectors.height)
-    _add_rows(vectors.offsets, vectors.values, power == 2, sums)
-    return sums
 
 
 @kernel

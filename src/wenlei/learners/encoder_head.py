@@ -9,6 +9,7 @@ import numpy as np
 
 from wenlei.arrays import Array, Rows
 from wenlei.errors import OptionError
+from wenlei.features.lengths import unit_length
 from wenlei.fitting import scikit_learn
 from wenlei.learners.learner import Learner, Task
 from wenlei.scorers.linear import from_weights
@@ -69,7 +70,7 @@ class EncoderHead(Learner, frozen=True):
         vectors = _dense(task.vectorise(words))
         read = vectors.any(axis=1)
         if read.any():
-            vectors[read] -= vectors[read].mean(axis=0)
+            vectors[read] -= vectors[read].mean(axis=0, dtype=float)  # so that equal names cancel exactly
         return _unit(vectors)
 
     def fit(self, task: Task) -> Scorer:
@@ -82,7 +83,7 @@ class EncoderHead(Learner, frozen=True):
         centre, base = vectors.mean(axis=0), signs.mean(axis=0)
         vectors -= centre
         praise, blame = (_dense(task.vectorise(list(side))) for side in zip(*_OPINIONS, strict=True))
-        axis = _unit((praise - blame).sum(axis=0))
+        axis = _unit((praise - blame).sum(axis=0, keepdims=True))[0]
         prior = 2 * self._meanings(task).T  # from one sign to the other is 2
         with scikit_learn():
             vectors += np.outer(_STRETCH * (vectors @ axis), axis)
@@ -96,7 +97,7 @@ def _dense(rows: Rows) -> Array:
 
 
 def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6))
+    return _dense(unit_length(Rows.of(vectors)))
 
 
 def _ridge(vectors: Array, targets: Array, prior: Array) -> Array:

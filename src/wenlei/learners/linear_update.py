@@ -9,6 +9,7 @@ import numpy as np
 
 from wenlei.arrays import Floats, Rows, offsets_of
 from wenlei.errors import OptionError
+from wenlei.features.lengths import row_sums, unit_length
 from wenlei.lanes import lanes_table
 from wenlei.learners.dual_descent import BIAS_SPREAD, Descent
 from wenlei.learners.learner import NOT_UPDATABLE, History, Task
@@ -69,7 +70,5 @@ def _made_up(history: History, task: Task) -> Rows:
     terms = np.searchsorted(chances[:-1], random.random(offsets[-1]) * chances[-1]).astype(np.int32)
     matrix = Rows(offsets, terms, history.term_weights[terms], new.width).to_scipy()
     matrix.sum_duplicates()
-    made_up = Rows.of(matrix)
-    owners, size = made_up.owners(), np.sqrt(np.square(new.values).sum(dtype=float) / new.height)
-    norms = np.sqrt(np.bincount(owners, made_up.values**2))
-    return made_up._replace(values=(made_up.values * size / np.maximum(norms, 1e-9)[owners]).astype(np.float32))
+    made_up, size = unit_length(Rows.of(matrix)), np.sqrt(row_sums(new, 2).mean())
+    return made_up._replace(values=made_up.values * np.float32(size))

@@ -8,19 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from wenlei.arrays import Array, Floats, Ints, Offsets, Rows, ensure, expect
+from wenlei.features.lengths import unit_length as unit_length
 from wenlei.kernels import kernel
 from wenlei.scorers.scorer import Names, Scorer
 
 _SHOWN_TERMS = 6
 _SHOWN_NODES = 5
 _LARGEST = 1e9
-
-
-def unit_length(vectors: Rows) -> Rows:
-    """The network measures distances between directions. A zero vector stays zero."""
-    owners = vectors.owners()
-    lengths = np.sqrt(np.bincount(owners, np.square(vectors.values, dtype=float), vectors.height))
-    return vectors._replace(values=(vectors.values / np.where(lengths, lengths, 1)[owners]).astype(np.float32))
 
 
 @kernel
