@@ -33,6 +33,10 @@ class Rows(NamedTuple):
         """The row of each entry."""
         return np.repeat(np.arange(self.height, dtype=np.int32), np.diff(self.offsets))
 
+    def ones(self) -> Rows:
+        """The same entries, each with the value 1."""
+        return self._replace(values=np.ones_like(self.values))
+
     def take(self, rows: Array) -> Rows:
         return Rows.of(self.to_scipy()[rows])
 

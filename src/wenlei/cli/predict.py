@@ -10,6 +10,7 @@ from typer import Argument, Option
 import wenlei
 from wenlei.cli import console
 from wenlei.cli.reading import Json, ModelPath, TextReading, Threads, spare_pandas
+from wenlei.cli.scores import MinConfidence
 from wenlei.errors import OptionError
 
 
@@ -29,9 +30,7 @@ def predict(
         ),
     ] = None,
     top: Annotated[int, Option(min=1, metavar="K", help="Also give the K likeliest labels.")] = 1,
-    min_confidence: Annotated[
-        float | None, Option(min=0, max=1, metavar="P", help="Withhold answers that are less sure than this.")
-    ] = None,
+    min_confidence: MinConfidence = None,
     threads: Threads = None,
     json: Json = False,
 ) -> None:

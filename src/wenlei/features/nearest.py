@@ -12,6 +12,7 @@ import numpy as np
 from wenlei import parallel
 from wenlei.arrays import Floats, Ints, Offsets, Rows, ensure, expect
 from wenlei.features.lengths import row_sums as row_sums
+from wenlei.features.weighting import numbering
 from wenlei.kernels import kernel
 from wenlei.lanes import LANES, any_nonzero, load, maximum, splat, store
 
@@ -129,8 +130,7 @@ class Index:
     def _common(self) -> tuple[Ints, Floats]:
         starts, documents, weights, _ = self.postings
         common = np.flatnonzero(np.diff(starts) > _COMMON * max(self.size, _TILE))
-        place_of = np.full(self.postings.height, -1, np.int32)
-        place_of[common] = np.arange(len(common))
+        place_of = numbering(common, self.postings.height)
         tiles = np.zeros((-(-self.size // _TILE), len(common), _TILE), np.float32)
         for place, feature in enumerate(common):
             span = slice(starts[feature], starts[feature + 1])

@@ -73,7 +73,7 @@ class TermStatistics:
             (self.targets.rows.columns, self.documents[self.targets.owners].astype(np.int32)),
         )
         membership = csr_array(members, shape=(self.targets.labels, self.counts.height))
-        presence = self.counts._replace(values=np.ones_like(self.counts.values)).to_scipy()
+        presence = self.counts.ones().to_scipy()
         return (membership @ presence).T.tocsr()
 
     def table(self, terms: Array) -> Contingency:

@@ -98,7 +98,7 @@ class Association(Learner, frozen=True):
     min_confidence: Share = 0.1
 
     def fit(self, task: Task) -> Hyperedges:
-        presence = task.vectors._replace(values=np.ones_like(task.vectors.values)).to_scipy()
+        presence = task.vectors.ones().to_scipy()
         holders = presence.T.tocsr()
         with progress.task("Mining rules", task.targets.labels) as advance:
 

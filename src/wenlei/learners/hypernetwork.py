@@ -106,7 +106,7 @@ class Population:
 
     def __init__(self, task: Task, edges_each: int, order: int | None, random: np.random.Generator) -> None:
         """With no `order`, an edge is one present term and some absent ones."""
-        self._vectors = task.vectors._replace(values=np.ones_like(task.vectors.values))
+        self._vectors = task.vectors.ones()
         self._order, self._random = order, random
         self._bits, self._classes = bit_sets(task.vectors), bit_sets(task.targets.rows)
         shares = task.targets.sizes[task.targets.classes] ** _BALANCE
