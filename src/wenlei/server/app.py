@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from wenlei.analysis.summary import summary
 from wenlei.errors import WenleiError
+from wenlei.model.explanation import Explanation
 from wenlei.server import messages, wire
 from wenlei.server.access import Access
 from wenlei.server.front import Front
@@ -73,7 +74,7 @@ def create_app(live: LiveModel, access: Access, metrics: Metrics) -> Front:
 
     routes: list[tuple[str, Callable[..., Any], Any, Any]] = [
         ("/predict", predictor.predict, messages.PredictRequest, messages.Predictions),
-        ("/explain", explain, messages.ExplainRequest, messages.Explained),
+        ("/explain", explain, messages.ExplainRequest, Explanation),
         ("/model", model, None, dict[str, Any]),
         ("/health", health, None, messages.Health),
         ("/metrics", scrape, None, "text/plain"),

@@ -57,23 +57,6 @@ class Predictions(TypedDict):
     predictions: list[Prediction]
 
 
-class Span(TypedDict):
-    start: Annotated[int, Meta(description="In code points, not UTF-16 units.")]
-    end: int
-    text: str
-    weight: float
-
-
-class Explained(TypedDict):
-    label: Label | None
-    confidence: Share
-    score: float
-    bias: float
-    exact: bool
-    spans: list[Span]
-    reasons: list[str]
-
-
 class Health(TypedDict):
     status: Literal["ok"]
 
