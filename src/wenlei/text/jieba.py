@@ -14,8 +14,9 @@ from wenlei.progress import log
 from wenlei.text.cleaning import Cleaning
 from wenlei.text.dictionary import Entry, entries, normalised
 from wenlei.text.normalise import Folding
+from wenlei.text.segmenter import WordSegmenter
 from wenlei.text.texts import Texts
-from wenlei.text.words import TaggedWords, TaggingSegmenter, WordSegmenter
+from wenlei.text.words import TaggedWords, TaggingSegmenter
 
 if TYPE_CHECKING:
     import rjieba

@@ -13,8 +13,9 @@ from wenlei.text.jieba import words_in
 from wenlei.text.lexicon import LONGER, WORD, Lexicon, Trie, child, first_node
 from wenlei.text.normalise import Folding
 from wenlei.text.scripts import is_chinese, with_spaces
+from wenlei.text.segmenter import WordSegmenter
 from wenlei.text.texts import Packed, Texts
-from wenlei.text.words import Words, WordSegmenter
+from wenlei.text.words import Words
 
 Strategy = Literal["forward", "backward", "bidirectional", "shortest-path"]
 Match = Literal["longest", "shortest"]
@@ -93,6 +94,7 @@ def _joins(codes: Codes, offsets: Offsets, trie: Trie, strategy: int, shortest: 
 
 @dataclass(frozen=True, eq=False)
 class MatchingSegmenter(WordSegmenter):
+    cleaning: Cleaning
     dictionary: Lexicon  # words of two characters or more
     strategy: Strategy
     match: Match

@@ -8,8 +8,9 @@ from wenlei.errors import DataError
 from wenlei.progress import log
 from wenlei.text.cleaning import Cleaning
 from wenlei.text.normalise import Folding
+from wenlei.text.segmenter import WordSegmenter
 from wenlei.text.texts import Packed, Texts
-from wenlei.text.words import TaggedWords, TaggingSegmenter, WordSegmenter
+from wenlei.text.words import TaggedWords, TaggingSegmenter
 
 _TAG = r"[A-Za-z][A-Za-z0-9_]*+(?![^ \n])"
 _SLASH_AND_TAG = re.compile(rf"/(?<=[^ \n]/){_TAG}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +14,7 @@ from wenlei import parallel, progress
 from wenlei.arrays import Array, Codes, Ints, Rows, offsets_of
 from wenlei.text.normalise import Folding, Normalise
 from wenlei.text.scan import count_terms
+from wenlei.text.segmenter import WordSegmenter
 from wenlei.text.source import Counts, Source, Terms
 from wenlei.text.texts import Packed, Texts
 from wenlei.text.vocabulary import LAST_LATIN, LONGEST_GRAM, ROOT, Tree, Vocabulary
@@ -24,24 +24,12 @@ GramLength = Annotated[int, Meta(ge=1, le=LONGEST_GRAM)]
 NO_BOUNDS = np.empty(0, np.int32)
 
 
-class Segmenter(ABC):
-    """A fitted way of cutting text into words."""
-
-    @abstractmethod
-    def cut(self, texts: Packed) -> Packed:
-        """The words to count in normalised texts, with spaces between them. The code points are read-only."""
-
-    @abstractmethod
-    def check(self) -> None:
-        """Raise ModelFileError unless the loaded state is safe to use."""
-
-
 @dataclass(frozen=True, eq=False)
 class Scanner(Source):
     """Counts runs of up to `longest` units: the segmenter's words or, without one, characters."""
 
     folding: Folding
-    segmenter: Segmenter | None
+    segmenter: WordSegmenter | None
     longest: GramLength
     vocabulary: Vocabulary
 
@@ -169,7 +157,9 @@ def _stacked(pieces: list[tuple[Counts, Ints | None]], width: int) -> Counts:
     return Counts(Rows(offsets, columns, values, width), lengths)
 
 
-def learn_scanner(texts: Texts, folding: Folding, segmenter: Segmenter | None, longest: int) -> tuple[Scanner, Counts]:
+def learn_scanner(
+    texts: Texts, folding: Folding, segmenter: WordSegmenter | None, longest: int
+) -> tuple[Scanner, Counts]:
     return Scanner(folding, segmenter, longest, Tree().vocabulary()).relearn(texts)
 
 

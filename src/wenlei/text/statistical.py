@@ -14,9 +14,10 @@ from wenlei.text.cleaning import Cleaning
 from wenlei.text.lexicon import CODE_POINTS, Lexicon, Trie, holds
 from wenlei.text.normalise import SPACE, Folding
 from wenlei.text.scripts import is_chinese, with_spaces
+from wenlei.text.segmenter import WordSegmenter
 from wenlei.text.texts import Packed, Texts
 from wenlei.text.vocabulary import Tree, find
-from wenlei.text.words import Words, WordSegmenter
+from wenlei.text.words import Words
 
 
 @kernel
@@ -56,6 +57,7 @@ def _joins(codes: Codes, offsets: Offsets, pairs: Trie) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class StatisticalSegmenter(WordSegmenter):
+    cleaning: Cleaning
     pairs: Lexicon  # the neighbours that join
 
     def split(self, texts: Packed) -> Packed:

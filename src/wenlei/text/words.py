@@ -10,30 +10,17 @@ from wenlei.text.cleaning import Cleaning, builtin_stop_words, rewritten
 from wenlei.text.dictionary import normalised, read_lines
 from wenlei.text.lexicon import Lexicon
 from wenlei.text.normalise import Folding, Normalise
-from wenlei.text.scanner import GramLength, Segmenter, learn_scanner
+from wenlei.text.scanner import GramLength, learn_scanner
+from wenlei.text.segmenter import WordSegmenter as WordSegmenter
 from wenlei.text.source import Counts, Source, Terms
 from wenlei.text.texts import Packed, Texts
-
-
-@dataclass(frozen=True, eq=False)
-class WordSegmenter(Segmenter):
-    cleaning: Cleaning
-
-    @abstractmethod
-    def split(self, texts: Packed) -> Packed:
-        """Normalised texts with spaces between their words, before cleaning."""
-
-    def cut(self, texts: Packed) -> Packed:
-        return self.cleaning.apply(self.split(texts))
-
-    def check(self) -> None:
-        self.cleaning.stop_words.check()
 
 
 @dataclass(frozen=True, eq=False)
 class TaggingSegmenter(WordSegmenter):
     """A segmenter that knows parts of speech. To it, a line feed is a word."""
 
+    cleaning: Cleaning
     pos: tuple[str, ...]
 
     @abstractmethod
