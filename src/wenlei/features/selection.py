@@ -6,7 +6,7 @@ import numpy as np
 
 from wenlei.arrays import Array
 from wenlei.features import relevance
-from wenlei.features.statistics import Contingency, TermStatistics
+from wenlei.features.statistics import Contingency, Statistics
 from wenlei.options import Count, CountOrZero, Options, Positive, Share
 
 #: With more documents, or more terms in all of them, the rarest terms add size and time but no accuracy.
@@ -18,11 +18,11 @@ _USUAL_SHARE, _MOST_AUTOMATIC = 0.9, 20_000
 Features = CountOrZero | Literal["auto"]
 
 
-def _usual_min_df(statistics: TermStatistics) -> int:
+def _usual_min_df(statistics: Statistics) -> int:
     """Long texts can spare more of their rare terms, but a small label's own terms are rare and must stay."""
-    documents, entries = len(statistics.documents), int(statistics.frequencies.sum(dtype=np.int64))
+    documents, entries = statistics.population, int(statistics.frequencies.sum(dtype=np.int64))
     for_length = min(2 + entries // (600 * documents), 5) if entries > _MANY_ENTRIES else 1
-    return max(1 + (documents > _MANY_DOCUMENTS), min(for_length, int(np.median(statistics.targets.sizes)) // 10))
+    return max(1 + (documents > _MANY_DOCUMENTS), min(for_length, int(np.median(statistics.sizes)) // 10))
 
 
 class Selector(Options, frozen=True):
@@ -37,21 +37,21 @@ class Selector(Options, frozen=True):
         """Each term's score for each class, shape (terms, classes)."""
         raise NotImplementedError
 
-    def scores(self, statistics: TermStatistics, terms: Array) -> Array:
+    def scores(self, statistics: Statistics, terms: Array) -> Array:
         raise NotImplementedError
 
-    def candidates(self, statistics: TermStatistics) -> Array:
+    def candidates(self, statistics: Statistics) -> Array:
         """The terms whose df lies within the limits."""
-        df, documents = statistics.frequencies, len(statistics.documents)
+        df, documents = statistics.frequencies, statistics.population
         min_df = self.min_df if self.min_df != "auto" else _usual_min_df(statistics)
         return np.flatnonzero((df >= min_df) & (df <= self.max_df * documents))
 
-    def select(self, statistics: TermStatistics) -> Array:
+    def select(self, statistics: Statistics) -> Array:
         """The chosen terms, the most frequent first: their rows of any table then share the cache."""
         df, terms = statistics.frequencies, self.candidates(statistics)
         if len(terms) and (self.features == "auto" or 0 < self.features < len(terms)):
             ranked = terms[np.argsort(-self.scores(statistics, terms), kind="stable")]
-            terms = np.sort(ranked[: self._how_many(df[ranked], len(statistics.documents))])
+            terms = np.sort(ranked[: self._how_many(df[ranked], statistics.population)])
         rarity = ~np.minimum(df[terms], 0xFFFF).astype(np.uint16)  # NumPy sorts 16 bits in linear time
         return terms[np.argsort(rarity, kind="stable")]
 
@@ -70,7 +70,7 @@ class DocumentFrequency(Selector, frozen=True):
     def class_scores(self, table: Contingency) -> Array:
         return table.a
 
-    def scores(self, statistics: TermStatistics, terms: Array) -> Array:
+    def scores(self, statistics: Statistics, terms: Array) -> Array:
         return statistics.frequencies[terms]
 
 
@@ -80,7 +80,7 @@ class ClassSelector(Selector, frozen=True):
     features: Features = 10_000
     combine: Literal["max", "mean"] = "max"
 
-    def scores(self, statistics: TermStatistics, terms: Array) -> Array:
+    def scores(self, statistics: Statistics, terms: Array) -> Array:
         combine = np.max if self.combine == "max" else np.mean
         return statistics.measure(terms, lambda table: combine(self.class_scores(table), axis=1))
 
@@ -90,7 +90,7 @@ class SummingSelector(Selector, frozen=True):
 
     features: Features = 10_000
 
-    def scores(self, statistics: TermStatistics, terms: Array) -> Array:
+    def scores(self, statistics: Statistics, terms: Array) -> Array:
         return statistics.measure(terms, lambda table: self.class_scores(table).sum(axis=1))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,22 +51,53 @@ def document_frequencies(rows: Rows, documents: Offsets) -> Ints:
     return sum(parts[1:], parts[0])
 
 
+class Statistics(ABC):
+    """Totals over some documents, which need not be at hand."""
+
+    frequencies: Ints  # df: how many documents hold each term
+    by_class: Any  # and how many of each class: a SciPy matrix, shape (terms, classes)
+    sizes: Array  # documents of each class
+
+    @property
+    @abstractmethod
+    def population(self) -> int:
+        """How many documents there are."""
+
+    def table(self, terms: Array) -> Contingency:
+        a = self.by_class[terms].toarray().astype(np.float64)
+        b = self.frequencies[terms, None] - a
+        c = self.sizes - a
+        return Contingency(a, b, c, self.population - a - b - c)
+
+    def measure(self, terms: Array, formula: Callable[[Contingency], Array]) -> Array:
+        """`formula(self.table(terms))`, a slice of the terms at a time, since a whole table may not fit."""
+        spans = parallel.spans(len(terms), max(1, _TABLE_CELLS // len(self.sizes))) or [slice(0)]
+        self.by_class, self.frequencies  # noqa: B018 - computed before the threads need them
+        return np.concatenate(parallel.each(lambda span: formula(self.table(terms[span])), spans))
+
+
 @dataclass(frozen=True, eq=False)
-class TermStatistics:
-    """Statistics of the rows `documents` of `counts`, whose labels are `targets`."""
+class TermStatistics(Statistics):
+    """Statistics of the rows `documents` of `counts`, whose labels are `targets`. Each is counted when first used."""
 
     counts: Rows
     documents: Offsets
     targets: Targets
 
+    @property
+    def population(self) -> int:
+        return len(self.documents)
+
     @cached_property
-    def frequencies(self) -> Ints:
-        """df: how many documents hold each term."""
+    def sizes(self) -> Array:  # type: ignore[override]  # nothing assigns to the totals
+        return self.targets.sizes
+
+    @cached_property
+    def frequencies(self) -> Ints:  # type: ignore[override]
         return document_frequencies(self.counts, self.documents)
 
     @cached_property
     def by_class(self) -> Any:
-        """Documents of each class that hold each term: a SciPy matrix, shape (terms, classes)."""
         from scipy.sparse import csr_array
 
         members = (
@@ -75,15 +107,3 @@ class TermStatistics:
         membership = csr_array(members, shape=(self.targets.labels, self.counts.height))
         presence = self.counts.ones().to_scipy()
         return (membership @ presence).T.tocsr()
-
-    def table(self, terms: Array) -> Contingency:
-        a = self.by_class[terms].toarray().astype(np.float64)
-        b = self.frequencies[terms, None] - a
-        c = self.targets.sizes - a
-        return Contingency(a, b, c, len(self.documents) - a - b - c)
-
-    def measure(self, terms: Array, formula: Callable[[Contingency], Array]) -> Array:
-        """`formula(self.table(terms))`, a slice of the terms at a time, since a whole table may not fit."""
-        spans = parallel.spans(len(terms), max(1, _TABLE_CELLS // self.targets.labels)) or [slice(0)]
-        self.by_class, self.frequencies  # noqa: B018 - computed before the threads need them
-        return np.concatenate(parallel.each(lambda span: formula(self.table(terms[span])), spans))

@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from wenlei import parallel
 from wenlei.arrays import Array, Floats, Ints, Offsets, Rows, ensure, expect
-from wenlei.features.statistics import Contingency, TermStatistics
+from wenlei.features.statistics import Contingency, Statistics
 from wenlei.kernels import kernel
 from wenlei.options import Options
 from wenlei.text.source import Counts
@@ -146,12 +146,12 @@ class Weigher(Options, frozen=True):
     def frequency(self) -> Frequency:
         return "raw"
 
-    def term_weights(self, statistics: TermStatistics, terms: Array) -> Array:
+    def term_weights(self, statistics: Statistics, terms: Array) -> Array:
         return np.ones(len(terms))
 
-    def fit(self, statistics: TermStatistics, terms: Array) -> Weighting:
+    def fit(self, statistics: Statistics, terms: Array) -> Weighting:
         weights = self.term_weights(statistics, terms).astype(np.float32)
-        return Weighting(numbering(terms, statistics.counts.width), weights, self.frequency(), self.unit_length)
+        return Weighting(numbering(terms, len(statistics.frequencies)), weights, self.frequency(), self.unit_length)
 
 
 class Boolean(Weigher, frozen=True):
@@ -183,8 +183,8 @@ class TfIdf(TermFrequency, frozen=True):
         idf = 1 + np.log((1 + documents) / (1 + df)) if self.smooth else np.log(documents / df)
         return np.asarray(idf**self.idf_power)
 
-    def term_weights(self, statistics: TermStatistics, terms: Array) -> Array:
-        return self.idf(statistics.frequencies[terms], len(statistics.documents))
+    def term_weights(self, statistics: Statistics, terms: Array) -> Array:
+        return self.idf(statistics.frequencies[terms], statistics.population)
 
 
 def concentration(table: Contingency) -> Array:
@@ -200,5 +200,5 @@ class EtfIdf(TfIdf, frozen=True):
     sublinear: bool = False
     smooth: bool = False
 
-    def term_weights(self, statistics: TermStatistics, terms: Array) -> Array:
+    def term_weights(self, statistics: Statistics, terms: Array) -> Array:
         return np.asarray(super().term_weights(statistics, terms) * statistics.measure(terms, concentration))

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from wenlei.arrays import Array, Ints, Rows
+from wenlei.arrays import Array, Ints
 from wenlei.corpus.limits import MAX_LABELS
 from wenlei.errors import DataError
-from wenlei.features.statistics import TermStatistics
-from wenlei.features.targets import Targets
+from wenlei.features.statistics import Statistics, TermStatistics
 from wenlei.model.labels import Label, encode
 from wenlei.text.scanner import Scanner
 from wenlei.text.vocabulary import Tree, Vocabulary
@@ -26,7 +25,7 @@ MAX_DOCUMENTS = 2**31 - 1
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class Census(Statistics):
     vocabulary: Vocabulary
     frequencies: Ints  # each term's df
     by_class: Any  # and its df in each label: a SciPy matrix, shape (terms, labels)
@@ -39,22 +38,16 @@ class Census:
     pruned: bool = False  # whether any term has been dropped
 
     @property
+    def population(self) -> int:
+        return self.documents
+
+    @property
     def bytes(self) -> int:
         return int(_TERM_BYTES * self.vocabulary.terms + _CELL_BYTES * self.by_class.nnz)
 
     def take(self, terms: Array) -> Census:
         vocabulary, frequencies, by_class = self.vocabulary.take(terms), self.frequencies[terms], self.by_class[terms]
         return replace(self, vocabulary=vocabulary, frequencies=frequencies, by_class=by_class, pruned=True)
-
-    def statistics(self) -> TermStatistics:
-        """Statistics whose totals are filled in beforehand, since the documents behind them are elsewhere."""
-        no_rows = Rows.of(np.empty((0, 1)))
-        targets = Targets(no_rows._replace(width=len(self.labels)), self.multilabel)
-        documents = np.broadcast_to(np.int64(0), self.documents)  # a length that takes no memory
-        statistics = TermStatistics(no_rows._replace(width=self.vocabulary.terms), documents, targets)
-        vars(targets).update(sizes=self.sizes)
-        vars(statistics).update(frequencies=self.frequencies, by_class=self.by_class)
-        return statistics
 
 
 def _of_block(block: Block, scanner: Scanner) -> Census:

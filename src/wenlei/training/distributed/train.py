@@ -74,17 +74,17 @@ def _labels_of(census: Census, layout: Layout | None) -> Labels:
 
 def _features_of(pipeline: Pipeline, census: Census) -> tuple[Array, Weighting, list[str]]:
     """The chosen terms, the weighting of a scanner that knows only those, and notes on what had to be dropped."""
-    statistics, notes = census.statistics(), []
-    terms = pipeline.select.select(statistics)
+    notes = []
+    terms = pipeline.select.select(census)
     if not len(terms):
         raise DataError("No term is left to learn from. Lower select.min_df, or loosen the filters of the terms stage.")
     most = LARGEST_MESSAGE // (np.float32().itemsize * max(len(census.labels), LANES))
     if len(terms) > most:
-        terms = msgspec.structs.replace(pipeline.select, features=most).select(statistics)
+        terms = msgspec.structs.replace(pipeline.select, features=most).select(census)
         notes.append(f"Kept the best {most:,} terms, which is the limit across partitions for this many labels.")
     if census.pruned:
         notes.append("The rarest terms were dropped while counting, so the counts of rare ones may be a little low.")
-    return terms, replace(pipeline.weight.fit(statistics, terms), feature_of=ALL_TERMS), notes
+    return terms, replace(pipeline.weight.fit(census, terms), feature_of=ALL_TERMS), notes
 
 
 def _vectorised(tables: Iterable[Any], reader: tuple[Scanner, Weighting, Labels]) -> Iterator[Examples]:
