@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from wenlei.corpus import limits, names
 from wenlei.corpus.cells import is_list, trimmed
 from wenlei.corpus.labels import WRITTEN_LIST
-from wenlei.corpus.table import FILE, Rows, unnamed
+from wenlei.corpus.table import FILE, NumberedRows, unnamed
 from wenlei.errors import ChoiceError, DataError
 from wenlei.progress import log
 
@@ -168,7 +168,7 @@ class Chooser:
         return ", ".join(map(described, columns[:30])) + ", …" * (len(columns) > 30)
 
 
-def joined_text(rows: Rows, columns: Sequence[str], name: str) -> pa.ChunkedArray:
+def joined_text(rows: NumberedRows, columns: Sequence[str], name: str) -> pa.ChunkedArray:
     """The text of each row: its text columns without their padding, a line each."""
     texts = trimmed(rows.cells[columns[0]])
     if len(columns) > 1:

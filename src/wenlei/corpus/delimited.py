@@ -14,7 +14,7 @@ import pyarrow.csv
 from wenlei.corpus import limits
 from wenlei.corpus.decoding import Text
 from wenlei.corpus.header import SAMPLE_ROWS, Start, find_start
-from wenlei.corpus.table import Rows, Table, without_blank_end
+from wenlei.corpus.table import NumberedRows, Table, without_blank_end
 from wenlei.errors import DataError
 
 _FORMS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons"}
@@ -135,7 +135,7 @@ def _until_quote(text: Text) -> str:
     return "".join(lines)
 
 
-def _parse(blocks: Iterator[str], name: str, delimiter: str, columns: list[str], first: int) -> Iterator[Rows]:
+def _parse(blocks: Iterator[str], name: str, delimiter: str, columns: list[str], first: int) -> Iterator[NumberedRows]:
     odd: list[pyarrow.csv.InvalidRow] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -152,7 +152,7 @@ def _parse(blocks: Iterator[str], name: str, delimiter: str, columns: list[str],
             read = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=columns)
             cells = pyarrow.csv.read_csv(pa.BufferReader(data), read, parse, convert)
             count = cells.num_rows + len(odd)
-            yield Rows(cells, np.delete(np.arange(first, first + count), [row.number - 1 for row in odd]))
+            yield NumberedRows(cells, np.delete(np.arange(first, first + count), [row.number - 1 for row in odd]))
             first += count
             odd.clear()
     except pa.ArrowInvalid as error:

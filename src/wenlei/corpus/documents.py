@@ -12,7 +12,7 @@ from wenlei.corpus import limits
 from wenlei.corpus.decoding import Decoder
 from wenlei.corpus.files import File, open_package
 from wenlei.corpus.formats import open_text
-from wenlei.corpus.table import FILE, TEXT, Rows
+from wenlei.corpus.table import FILE, TEXT, NumberedRows
 from wenlei.errors import DataError, require
 
 _WEB_SUFFIXES = {".html", ".htm", ".shtml", ".xhtml"}
@@ -27,14 +27,14 @@ def is_document(file: File) -> bool:
     return file.suffix in RICH_SUFFIXES | {".txt", ".text", ".md", ""} or file.suffix[1:].isdigit()
 
 
-def document_batches(files: Sequence[File], decoder: Decoder) -> Iterator[Rows]:
+def document_batches(files: Sequence[File], decoder: Decoder) -> Iterator[NumberedRows]:
     """A row a file. These rows have no number."""
     with progress.task("Reading files", len(files)) as advance:
         for span in parallel.spans(len(files), _BATCH_FILES):
             texts = [_text_of(file, decoder) for file in files[span]]
             cells = pa.table({FILE: [file.name for file in files[span]], TEXT: pa.array(texts, pa.large_string())})
             advance(len(texts))
-            yield Rows(cells, np.zeros(len(texts), np.int64))
+            yield NumberedRows(cells, np.zeros(len(texts), np.int64))
 
 
 def _text_of(file: File, decoder: Decoder) -> str:

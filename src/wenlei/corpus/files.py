@@ -74,7 +74,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Source:
+class Given:
     """One thing that the user named."""
 
     name: str
@@ -111,7 +111,7 @@ def open_package(data: bytes, name: str) -> zipfile.ZipFile:
     return package
 
 
-def find(path: str | os.PathLike[str], decoder: Decoder, stack: ExitStack) -> list[Source]:
+def find(path: str | os.PathLike[str], decoder: Decoder, stack: ExitStack) -> list[Given]:
     """What `path` names. Archives and copies of pipes stay open until `stack` closes."""
     name = os.fspath(path)
     if name == STANDARD_INPUT:
@@ -125,11 +125,11 @@ def find(path: str | os.PathLike[str], decoder: Decoder, stack: ExitStack) -> li
     return [_source(Path(match), decoder, stack) for match in matches]
 
 
-def _source(path: Path, decoder: Decoder, stack: ExitStack) -> Source:
+def _source(path: Path, decoder: Decoder, stack: ExitStack) -> Given:
     name = str(Path(*decoder.file_names(path.parts, mended(str(path)))))
     with _explained(name):
         if path.is_dir():
-            return Source(name, list(_walk(path, name, (), frozenset(), decoder)), is_folder=True)
+            return Given(name, list(_walk(path, name, (), frozenset(), decoder)), is_folder=True)
         if not path.is_file():  # a pipe can be read only once
             path = _copied(stack.enter_context(path.open("rb")), stack)
         return _single_file(name, path, decoder, stack)
@@ -142,13 +142,13 @@ def _copied(stream: IO[bytes], stack: ExitStack) -> Path:
     return path
 
 
-def _single_file(name: str, path: Path, decoder: Decoder, stack: ExitStack) -> Source:
+def _single_file(name: str, path: Path, decoder: Decoder, stack: ExitStack) -> Given:
     with _explained(name), path.open("rb") as stream:
         if stream.read(len(_ZIP_MAGIC)) == _ZIP_MAGIC:
             archive = stack.enter_context(zipfile.ZipFile(path))
             if _OFFICE_MEMBERS.isdisjoint(archive.namelist()):
-                return Source(name, _members(archive, name, path, decoder), is_folder=True)
-    return Source(name, [_on_disk(name, (Path(name).name,), path)], is_folder=False)
+                return Given(name, _members(archive, name, path, decoder), is_folder=True)
+    return Given(name, [_on_disk(name, (Path(name).name,), path)], is_folder=False)
 
 
 def _on_disk(name: str, parts: tuple[str, ...], path: Path) -> File:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import Literal
 
 from wenlei.corpus.documents import RICH_SUFFIXES, is_document
-from wenlei.corpus.files import File, Source
+from wenlei.corpus.files import File, Given
 from wenlei.corpus.formats import TABLE_SUFFIXES
 from wenlei.errors import DataError
 from wenlei.progress import log
@@ -36,7 +36,7 @@ def holds_test_split(paths: Sequence[str]) -> bool:
     return "train" in kinds and bool(kinds & {"test", "dev"})
 
 
-def documents_and_tables(sources: Sequence[Source], split: Split | None) -> tuple[list[File], list[File]]:
+def documents_and_tables(sources: Sequence[Given], split: Split | None) -> tuple[list[File], list[File]]:
     """The files that are one text each, and those that hold rows.
 
     With a `split`, labels are wanted: only that split is taken, and each file's `parts` are left as its class.
@@ -68,7 +68,7 @@ def documents_and_tables(sources: Sequence[Source], split: Split | None) -> tupl
     return documents, tables
 
 
-def _readable(source: Source) -> list[File]:
+def _readable(source: Given) -> list[File]:
     files = [file for file in source.files if is_document(file) or file.suffix in TABLE_SUFFIXES]
     if not files:
         raise DataError(f"{source.name} holds no txt, HTML, docx or PDF files, and no tables. Check the path.")
@@ -129,7 +129,7 @@ def refuse_splits(files: Sequence[File]) -> None:
         )
 
 
-def _is_class_folder(source: Source, sources: Sequence[Source], files: list[File]) -> bool:
+def _is_class_folder(source: Given, sources: Sequence[Given], files: list[File]) -> bool:
     """Whether the folders were given one by one, as in: wenlei train pos neg."""
     several = sum(other.is_folder for other in sources) > 1
     return several and not split_of(PurePath(source.name).name) and all(map(is_document, files))

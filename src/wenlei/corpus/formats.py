@@ -10,7 +10,7 @@ import pyarrow as pa
 from wenlei.corpus import delimited, lines, names, records
 from wenlei.corpus.decoding import Decoder, Text
 from wenlei.corpus.files import File
-from wenlei.corpus.table import BATCH_ROWS, Rows, Table, distinct_names
+from wenlei.corpus.table import BATCH_ROWS, NumberedRows, Table, distinct_names
 from wenlei.errors import DataError
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -82,7 +82,7 @@ def _delimiter(head: str, suffix: str, expected: Collection[str]) -> str | None:
     return delimiter if agreement > 0.5 and named and len(headings) > 1 else None
 
 
-def _parquet_batches(file: File) -> Iterator[Rows]:
+def _parquet_batches(file: File) -> Iterator[NumberedRows]:
     import pyarrow.parquet
 
     first = 1
@@ -94,7 +94,7 @@ def _parquet_batches(file: File) -> Iterator[Rows]:
             step = min(BATCH_ROWS, 1 + _BATCH_BYTES * source.metadata.num_rows // max(size, 1))
             for batch in source.iter_batches(step, use_threads=False):
                 batch.validate(full=True)
-                yield Rows.counted_from(first, pa.table(batch).rename_columns(columns))
+                yield NumberedRows.counted_from(first, pa.table(batch).rename_columns(columns))
                 first += batch.num_rows
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise DataError(f"{file.name} is a damaged Parquet file ({error}). Export or download it again.") from error

@@ -10,7 +10,7 @@ import pyarrow as pa
 from wenlei.corpus import limits
 from wenlei.corpus.cells import column_of, kinds_of, text_of
 from wenlei.corpus.header import SAMPLE_ROWS, find_start
-from wenlei.corpus.table import BATCH_ROWS, Rows, Table, unnamed, without_blank_end
+from wenlei.corpus.table import BATCH_ROWS, NumberedRows, Table, unnamed, without_blank_end
 
 _EXACT_IN_A_FLOAT = 1 << 63
 
@@ -28,7 +28,7 @@ def read_grid(name: str, form: str, grid: Sequence[Sequence[Any]], expected: Col
             if heading != unnamed(index) or column.null_count < len(column)
         }
     )
-    rows = Rows.counted_from(start.first_row + 1, cells)
+    rows = NumberedRows.counted_from(start.first_row + 1, cells)
     batches = (rows[first : first + BATCH_ROWS] for first in range(0, len(rows), BATCH_ROWS))
     return Table(name, without_blank_end(batches), f"{form}, {start}")
 

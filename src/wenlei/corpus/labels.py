@@ -27,19 +27,19 @@ _FLAGS = {"": False, "0": False, "0.0": False, "false": False, "1": True, "1.0":
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class Levels:
     """A label's levels, until the separator to join them is known."""
 
     levels: tuple[str, ...]
 
 
-def from_columns(cells: pa.Table, typed: bool, separator: str | None, name: str) -> list[Cell | Path]:
+def from_columns(cells: pa.Table, typed: bool, separator: str | None, name: str) -> list[Cell | Levels]:
     """A label for each row of the label columns. `separator` is what parts several labels in one cell."""
     if cells.num_columns == 1:
         return list(_from_column(cells.column(0), typed, separator))
     rows = list(zip(*(trimmed(column).to_pylist() for column in cells.columns), strict=True))
     distinct = set(rows)
-    labels: dict[tuple[str, ...], Cell | Path]
+    labels: dict[tuple[str, ...], Cell | Levels]
     if {cell.lower() for row in distinct for cell in row} <= _FLAGS.keys():
         columns = cells.column_names
         labels = {
@@ -58,9 +58,9 @@ def from_columns(cells: pa.Table, typed: bool, separator: str | None, name: str)
     return list(map(labels.__getitem__, rows))
 
 
-def path_of(levels: Iterable[str]) -> Path | None:
+def path_of(levels: Iterable[str]) -> Levels | None:
     levels = tuple(map(trim, levels))
-    return Path(levels) if levels else None
+    return Levels(levels) if levels else None
 
 
 def _from_column(column: pa.ChunkedArray, typed: bool, separator: str | None) -> list[Cell]:
@@ -105,10 +105,10 @@ def _label(value: Any, typed: bool, separator: str | None) -> Cell:
     return text or None
 
 
-def settle(cells: list[Cell | Path], level_separator: str | None, multilabel: bool) -> tuple[list[Cell], str | None]:
+def settle(cells: list[Cell | Levels], level_separator: str | None, multilabel: bool) -> tuple[list[Cell], str | None]:
     """Bring the labels of every file to one form. Also gives the separator of their levels, if they have levels."""
     distinct = set(cells) - {None}
-    paths = [cell.levels for cell in distinct if isinstance(cell, Path)]
+    paths = [cell.levels for cell in distinct if isinstance(cell, Levels)]
     if level_separator is None and any(len(levels) > 1 for levels in paths):
         used = "\n".join(chain.from_iterable(paths))
         level_separator = next(separator for separator in _LEVEL_SEPARATORS if separator not in used)
@@ -118,7 +118,7 @@ def settle(cells: list[Cell | Path], level_separator: str | None, multilabel: bo
     def single(label: Any) -> Label:
         if as_integers:
             return int(label)
-        text = (level_separator or "").join(label.levels) if isinstance(label, Path) else str(label)
+        text = (level_separator or "").join(label.levels) if isinstance(label, Levels) else str(label)
         return (
             level_separator.join(filter(None, map(trim, text.split(level_separator)))) or text
             if level_separator
@@ -128,7 +128,9 @@ def settle(cells: list[Cell | Path], level_separator: str | None, multilabel: bo
     def several(cell: Any) -> tuple[Label, ...]:
         return tuple(dict.fromkeys(map(single, cell if isinstance(cell, tuple) else [cell])))
 
-    settled: dict[Cell | Path, Cell] = {cell: several(cell) if multilabel else single(_only(cell)) for cell in distinct}
+    settled: dict[Cell | Levels, Cell] = {
+        cell: several(cell) if multilabel else single(_only(cell)) for cell in distinct
+    }
     return list(map(settled.get, cells)), level_separator
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from wenlei.corpus.decoding import Text, split_lines
 from wenlei.corpus.header import SAMPLE_ROWS, Start, find_start
-from wenlei.corpus.table import LABEL, TEXT, Rows, Table, unnamed, without_blank_end
+from wenlei.corpus.table import LABEL, TEXT, NumberedRows, Table, unnamed, without_blank_end
 from wenlei.errors import DataError
 
 FASTTEXT = "fastText lines"
@@ -54,15 +54,15 @@ def _filled_lines(block: str) -> list[str]:
     return list(filter(str.strip, split_lines(block)))
 
 
-def _lines(text: Text, head: str) -> Iterator[Rows]:
+def _lines(text: Text, head: str) -> Iterator[NumberedRows]:
     first = 1
     for block in chain([head], iter(text.block, "")):
         lines = pa.array(split_lines(block), pa.string())
-        yield Rows.counted_from(first, pa.table({TEXT: lines}))
+        yield NumberedRows.counted_from(first, pa.table({TEXT: lines}))
         first += len(lines)
 
 
-def _split_pairs(rows: Rows, text_first: bool, name: str) -> Rows:
+def _split_pairs(rows: NumberedRows, text_first: bool, name: str) -> NumberedRows:
     """Any further tab on a line is part of its text."""
     lines = pc.replace_substring_regex(rows.cells[TEXT], r"^\s*$", "\t")
     if (index := pc.index(pc.match_substring(lines, "\t"), False).as_py()) >= 0:
@@ -71,11 +71,11 @@ def _split_pairs(rows: Rows, text_first: bool, name: str) -> Rows:
             "Add the tab, or join the row to the one above."
         )
     cells = pc.split_pattern(lines, "\t", max_splits=1, reverse=text_first)
-    return Rows(pa.table({unnamed(side): pc.list_element(cells, side) for side in (0, 1)}), rows.numbers)
+    return NumberedRows(pa.table({unnamed(side): pc.list_element(cells, side) for side in (0, 1)}), rows.numbers)
 
 
-def _split_marks(rows: Rows) -> Rows:
+def _split_marks(rows: NumberedRows) -> NumberedRows:
     pieces = list(map(_MARK.split, rows.cells[TEXT].to_pylist()))
     texts = pa.array(["".join(line[::2]).strip() for line in pieces], pa.string())
     labels = pa.array([line[1::2] or None for line in pieces], pa.list_(pa.string()))
-    return Rows(pa.table({TEXT: texts, LABEL: labels}), rows.numbers)
+    return NumberedRows(pa.table({TEXT: texts, LABEL: labels}), rows.numbers)

@@ -21,7 +21,7 @@ from wenlei.corpus.files import File
 from wenlei.corpus.inputs import Inputs, Paths, open_inputs
 from wenlei.corpus.layout import Layout
 from wenlei.corpus.lines import FASTTEXT
-from wenlei.corpus.table import FILE, TEXT, Rows, filled_rows
+from wenlei.corpus.table import FILE, TEXT, NumberedRows, filled_rows
 from wenlei.corpus.unlabelled import open_texts
 from wenlei.errors import DataError, OptionError
 from wenlei.progress import log
@@ -130,13 +130,13 @@ class _Group:
     name: str
     form: str
     typed: bool
-    members: list[tuple[File, Rows]]
+    members: list[tuple[File, NumberedRows]]
 
 
 @dataclass(frozen=True)
 class _Part:
     texts: list[str]
-    labels: list[labels.Cell | labels.Path]
+    labels: list[labels.Cell | labels.Levels]
     files: list[str]
     rows: list[int | None]
     layout: Layout
@@ -175,7 +175,7 @@ def _groups(inputs: Inputs) -> Iterator[_Group]:
             if len(inputs.tables) > 1:
                 log.warning(f"{file.name} has no rows.")
             continue
-        rows = Rows(
+        rows = NumberedRows(
             pa.concat_tables(batch.cells for batch in batches), np.concatenate([batch.numbers for batch in batches])
         )
         group = groups.setdefault(tuple(rows.cells.column_names), _Group(file.name, table.form, table.typed, []))
@@ -199,7 +199,7 @@ def _table_part(group: _Group, text: Columns, label: Columns, known: Layout, alo
     if both := set(text_columns) & set(label_columns):
         raise OptionError(f'The column "{both.pop()}" cannot be both the text and the label. Check --text and --label.')
 
-    cells: list[labels.Cell | labels.Path] = []
+    cells: list[labels.Cell | labels.Levels] = []
     for file, rows in members:
         if label_columns:
             cells += labels.from_columns(

@@ -15,7 +15,7 @@ from wenlei.corpus import limits
 from wenlei.corpus.cells import column_of, kinds_of
 from wenlei.corpus.decoding import Text, mended, split_lines
 from wenlei.corpus.grid import read_grid
-from wenlei.corpus.table import BATCH_ROWS, TEXT, Rows, Table, unnamed
+from wenlei.corpus.table import BATCH_ROWS, TEXT, NumberedRows, Table, unnamed
 from wenlei.errors import DataError
 
 Record = dict[str, Any]
@@ -136,7 +136,7 @@ def _as_record(value: Any) -> Record:
     return value if isinstance(value, dict) else {TEXT: value}
 
 
-def _rows(batches: Callable[[], Iterator[Numbered]], name: str) -> Iterator[Rows]:
+def _rows(batches: Callable[[], Iterator[Numbered]], name: str) -> Iterator[NumberedRows]:
     kinds: dict[str, set[Any]] = {}
     for records, _ in batches():
         keys = dict.fromkeys(chain.from_iterable(records))
@@ -145,4 +145,4 @@ def _rows(batches: Callable[[], Iterator[Numbered]], name: str) -> Iterator[Rows
             kinds.setdefault(key, set()).update(kinds_of([record.get(key) for record in records]))
     for records, numbers in batches() if kinds else ():
         columns = {key: column_of([record.get(key) for record in records], kinds[key]) for key in kinds}
-        yield Rows(pa.table(columns), np.array(numbers, np.int64))
+        yield NumberedRows(pa.table(columns), np.array(numbers, np.int64))

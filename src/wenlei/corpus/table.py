@@ -18,23 +18,23 @@ TEXT, LABEL, FILE = "text", "label", "file"
 
 
 @dataclass(frozen=True)
-class Rows:
+class NumberedRows:
     cells: pa.Table
     #: Counted from 1, as a spreadsheet or an editor shows them.
     numbers: NDArray[np.int64]
 
     @classmethod
-    def counted_from(cls, first: int, cells: pa.Table) -> "Rows":
+    def counted_from(cls, first: int, cells: pa.Table) -> "NumberedRows":
         return cls(cells, np.arange(first, first + cells.num_rows))
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, part: slice) -> "Rows":
-        return Rows(self.cells[part], self.numbers[part])
+    def __getitem__(self, part: slice) -> "NumberedRows":
+        return NumberedRows(self.cells[part], self.numbers[part])
 
-    def where(self, kept: NDArray[np.bool_]) -> "Rows":
-        return self if kept.all() else Rows(self.cells.filter(kept), self.numbers[kept])
+    def where(self, kept: NDArray[np.bool_]) -> "NumberedRows":
+        return self if kept.all() else NumberedRows(self.cells.filter(kept), self.numbers[kept])
 
 
 @dataclass
@@ -42,13 +42,13 @@ class Table:
     """One file's rows, to be read once. Every batch has the same columns."""
 
     name: str
-    batches: Iterator[Rows]
+    batches: Iterator[NumberedRows]
     #: How the file was understood, such as "CSV, no header".
     form: str
     #: Whether its integers are meant as integers, as in Parquet and JSON, and are not just what was typed.
     typed: bool = False
     #: The first batch that has rows; None if there are none.
-    head: Rows | None = field(init=False)
+    head: NumberedRows | None = field(init=False)
 
     def __post_init__(self) -> None:
         batches = filter(None, self.batches)
@@ -81,8 +81,8 @@ def filled_rows(cells: pa.Table) -> NDArray[np.bool_]:
     return filled
 
 
-def without_blank_end(batches: Iterable[Rows]) -> Iterator[Rows]:
-    held: list[Rows] = []
+def without_blank_end(batches: Iterable[NumberedRows]) -> Iterator[NumberedRows]:
+    held: list[NumberedRows] = []
     for rows in filter(None, batches):
         end = len(rows)
         if not filled_rows(rows.cells[-1:])[0]:

@@ -9,7 +9,7 @@ from wenlei import parallel, progress
 from wenlei.fitting import scikit_learn
 from wenlei.learners.estimators import limit_table, matrix
 from wenlei.learners.learner import Learner, Task
-from wenlei.learners.tree_export import Tree, exported, joined
+from wenlei.learners.tree_export import Exported, exported, joined
 from wenlei.options import Count, CountOrZero
 from wenlei.scorers.scorer import Scorer
 
@@ -33,7 +33,7 @@ class Bagging(Learner, frozen=True):
         vectors = matrix(task).tocsc()
         with scikit_learn(), progress.task("Fitting", self.trees) as advance:
 
-            def grow(number: int) -> Tree:
+            def grow(number: int) -> Exported:
                 random = np.random.default_rng([task.seed, number])
                 draws = np.bincount(random.integers(documents, size=documents), minlength=documents)
                 tree = DecisionTreeClassifier(

@@ -10,7 +10,7 @@ from wenlei.learners.learner import Task
 from wenlei.scorers.trees import LEAF, Trees
 
 
-class Tree(NamedTuple):
+class Exported(NamedTuple):
     features: Ints
     thresholds: Floats
     children: Ints
@@ -18,7 +18,7 @@ class Tree(NamedTuple):
     values: Rows
 
 
-def exported(estimator: Any, values: Array) -> Tree:
+def exported(estimator: Any, values: Array) -> Exported:
     """A fitted tree, given what each node would add to the labels' scores, shape (nodes, labels)."""
     from scipy.sparse import csr_array
 
@@ -27,7 +27,7 @@ def exported(estimator: Any, values: Array) -> Tree:
     thresholds = tree.threshold.astype(np.float32)
     # Rounding down keeps each 32-bit value on the side of the threshold where it was.
     thresholds = np.where(thresholds > tree.threshold, np.nextafter(thresholds, np.float32(-np.inf)), thresholds)
-    return Tree(
+    return Exported(
         np.where(leaves, LEAF, tree.feature).astype(np.int32),
         thresholds,
         np.column_stack([tree.children_left, tree.children_right]).clip(0).astype(np.int32),
@@ -36,7 +36,7 @@ def exported(estimator: Any, values: Array) -> Tree:
     )
 
 
-def joined(trees: Sequence[Tree], task: Task) -> Trees:
+def joined(trees: Sequence[Exported], task: Task) -> Trees:
     roots = offsets_of(np.array([len(tree.features) for tree in trees]))[:-1].astype(np.int32)
     return Trees(
         roots,
