@@ -76,7 +76,7 @@ class Scanner(Source):
         """For one prepared text: the term, start and end of each occurrence of a known term."""
         bounds = np.zeros(2 * len(prepared.codes), np.int32)
         _, nodes = self._look_up(prepared, bounds)
-        units = np.count_nonzero(bounds[1::2])
+        units = int(np.count_nonzero(bounds[1::2]))
         orders = range(min(self.longest, max(units, 1)))
         starts = np.concatenate([bounds[0::2][: units - order] for order in orders])
         ends = np.concatenate([bounds[1::2][order:units] for order in orders])
