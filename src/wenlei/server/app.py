@@ -55,7 +55,10 @@ def create_app(live: LiveModel, access: Access, metrics: Metrics) -> Front:
     predictor, sheets, specification = Predictor(live, metrics), Sheets(live), Specification()
 
     async def explain(request: Request) -> Response:
-        """The answer for one text, and the passages that speak for it and against it."""
+        """The answer for one text, and the passages that speak for it and against it.
+
+        Offsets count code points, not UTF-16 units.
+        """
         asked = wire.decoded(await wire.body(request), messages.ExplainRequest)
         return wire.json_response(await run_in_threadpool(live.current.model.explain, asked.text, asked.label))
 
