@@ -112,17 +112,6 @@ def _task_cores() -> int | None:
     return task.cpus() if task else None
 
 
-def _strings(column: pa.Array) -> pa.Array:
-    """Spark lets any bytes into a string. Those that are not UTF-8 read as the mark of a damaged byte."""
-    column = column.cast(pa.large_string())
-    try:
-        column.validate(full=True)
-    except pa.ArrowInvalid:
-        contents = column.cast(pa.large_binary()).fill_null(b"").to_pylist()
-        return pa.array([content.decode(errors="replace") for content in contents], pa.large_string())
-    return column
-
-
 def _answering(model: Model, session: SparkSession, top: int, min_confidence: float | None) -> Any:
     """An Arrow UDF. A Python worker unpickles a broadcast once, and keeps it for its later tasks."""
     if not isinstance(model, Model):
@@ -134,7 +123,7 @@ def _answering(model: Model, session: SparkSession, top: int, min_confidence: fl
     broadcast = _sent[model.trained][1]
 
     def classify(texts: pa.Array) -> pa.Array:
-        answers = broadcast.value.answer(_strings(texts), top, min_confidence, threads=_task_cores())
+        answers = broadcast.value.answer(texts, top, min_confidence, threads=_task_cores())
         return answers.to_arrow().to_struct_array().combine_chunks()
 
     return functions.arrow_udf(classify, schema)  # type: ignore[attr-defined]  # missing from PySpark's stubs
@@ -143,7 +132,7 @@ def _answering(model: Model, session: SparkSession, top: int, min_confidence: fl
 def _pickled(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """A row for each batch, since an RDD would otherwise get a Python object for each text."""
     for batch in batches:
-        yield pa.record_batch({"batch": [pickle.dumps(batch.set_column(0, "text", _strings(batch.column(0))))]})
+        yield pa.record_batch({"batch": [pickle.dumps(batch)]})
 
 
 def _tables(rows: Iterable[types.Row], _: None) -> Iterator[pa.RecordBatch]:

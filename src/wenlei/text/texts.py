@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import pairwise
@@ -17,6 +18,16 @@ MAX_TEXT_LENGTH = 100_000_000
 BATCH = 32_768
 #: What an empty text counts as, which bounds the rows of a batch.
 _ROW_COST = 8
+#: How Arrow's strings are decoded, since Spark and Parquet let any bytes into them.
+_MEND = "wenlei.mend"
+
+
+def _mend(error: Any) -> tuple[str, int]:
+    """The mark of a damaged byte for each byte that Arrow counts as a character, so that its lengths stay true."""
+    return "\ufffd" * sum(byte & 0xC0 != 0x80 for byte in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(_MEND, _mend)
 
 
 class Packed(NamedTuple):
@@ -115,7 +126,12 @@ class Texts:
         return len(self.offsets) - 1
 
     def strings(self, span: slice = slice(None)) -> list[str]:
-        return self._strings[span] if self._arrow is None else list(self._arrow[span].to_pylist())
+        if self._arrow is None:
+            return self._strings[span]
+        try:
+            return list(self._arrow[span].to_pylist())
+        except UnicodeDecodeError:
+            return [content.decode("utf-8", _MEND) for content in self._arrow[span].cast("large_binary").to_pylist()]
 
     def packed(self, span: slice) -> Packed:
         if self._arrow is None:
@@ -123,7 +139,7 @@ class Texts:
         else:
             _, byte_offsets, utf8 = self._arrow.buffers()
             bounds = np.frombuffer(byte_offsets, np.int64)[self._arrow.offset :]
-            joined = str(memoryview(utf8)[bounds[span.start] : bounds[span.stop]], "utf-8")
+            joined = str(memoryview(utf8)[bounds[span.start] : bounds[span.stop]], "utf-8", _MEND)
         return Packed(code_points(joined), self.offsets[span.start : span.stop + 1] - self.offsets[span.start])
 
     def batches(self, size: int = BATCH) -> list[slice]:

@@ -55,7 +55,7 @@ def blocks(tables: Iterable[Any], known: Sequence[Label] = (), multilabel: bool 
         for span in Texts(table.column(0)).batches(_BLOCK):
             texts, column = table[span].columns
             labels, targets, labelled = encode(column, known, multilabel)
-            strings = [text or "" for text in texts.filter(labelled).to_pylist()]
+            strings = Texts(texts.filter(labelled)).strings()
             written = np.flatnonzero([bool(text.strip()) for text in strings])
             left_out = len(labelled) - len(strings), len(strings) - len(written)
             yield Block(Texts([strings[row] for row in written]), labels, targets.take(written), *left_out)
