@@ -36,12 +36,25 @@ def test_the_file_is_plain_safetensors(model_path):
     assert header["model"]["ensemble"]["branches"][0]["scorer"]["kind"] == "linear"
 
 
-@pytest.mark.parametrize("version", range(1, file.FORMAT_VERSION + 1))
-def test_a_model_of_every_format_version_opens_whole(version):
-    model = wenlei.load(FIXTURES / f"format-{version}.wenlei")
-    expected = json.loads((FIXTURES / f"format-{version}.json").read_text("utf-8"))
+each_version = pytest.mark.parametrize("version", range(1, file.FORMAT_VERSION + 1))
+
+
+def loaded_with_its_answers(name):
+    model = wenlei.load(FIXTURES / f"{name}.wenlei")
+    expected = json.loads((FIXTURES / f"{name}.json").read_text("utf-8"))
     assert model.predict(expected["texts"]) == expected["predicted"]
     assert model.predict_proba(expected["texts"]) == pytest.approx(np.array(expected["probabilities"]), abs=1e-4)
+    return model
+
+
+@each_version
+def test_a_vote_among_the_kinds_of_part_opens_in_every_format_version(version):
+    assert len(loaded_with_its_answers(f"format-{version}-parts").recipe.members) == 14
+
+
+@each_version
+def test_a_default_model_of_every_format_version_opens_whole(version):
+    model = loaded_with_its_answers(f"format-{version}")
     assert (model.layout.text, model.recipe.name, model.estimate.documents) == (("内容",), "auto", 480)
     assert model.update(["会员积分没到账"], ["会员积分"]).predict(["会员积分没到账"]) == ["会员积分"]
 
