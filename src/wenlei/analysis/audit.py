@@ -4,7 +4,6 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -13,7 +12,6 @@ import numpy as np
 from wenlei.analysis.boilerplate import Giveaway, giveaways
 from wenlei.analysis.duplicates import near_groups
 from wenlei.arrays import Array, Floats
-from wenlei.corpus.folders import split_of
 from wenlei.model.ensemble import Scores
 from wenlei.model.recipe import Recipe
 from wenlei.text.normalise import Normalise
@@ -90,7 +88,7 @@ def _held_out_probabilities(data: Dataset, seed: int) -> tuple[Floats, Scores, f
     )
     trial = try_out(Recipe.of("auto"), data, folds, seed)
     scores = trial.scores.take(np.argsort(folds.held_out))
-    decision = calibrated(uncalibrated(data.targets, trial.weights[0], signed=True), scores, data.targets)
+    decision = calibrated(uncalibrated(data.targets.sizes / len(data), trial.weights[0]), scores, data.targets)
     return decision.probabilities(scores, data.labels.multilabel), scores, decision.threshold
 
 
@@ -135,10 +133,3 @@ def _spellings(data: Dataset, suspects: list[Suspect]) -> list[list[str]]:
         ):
             found.append([other, names[label]])
     return found
-
-
-def holds_test_split(paths: Sequence[str]) -> bool:
-    """Whether the data is one folder with a training split and a test split."""
-    children = Path(paths[0]).iterdir() if len(paths) == 1 and Path(paths[0]).is_dir() else ()
-    kinds = {split_of(child.name) for child in children}
-    return "train" in kinds and bool(kinds & {"test", "dev"})

@@ -9,8 +9,9 @@ from wenlei.model.registry import METHODS, imported
 from wenlei.model.trained import Trained
 from wenlei.text.normalise import Folding
 from wenlei.text.scanner import Scanner
+from wenlei.text.segmenter import WordSegmenter
 from wenlei.text.texts import Packed, Texts
-from wenlei.text.words import TaggingSegmenter, Words, WordSegmenter
+from wenlei.text.words import TaggingSegmenter, Words
 
 
 class Cut(NamedTuple):

@@ -67,7 +67,7 @@ def _confusions(given: Rows, truth: Targets, labels: int) -> tuple[Array, Array,
     def or_none(matrix: Any, other: Any) -> Any:
         return hstack([matrix, csr_array(((matrix.sum(axis=1) == 0) & (other.sum(axis=1) > 0))[:, None])])
 
-    said = given._replace(values=np.ones_like(given.values), width=labels).to_scipy().copy()
+    said = given.ones()._replace(width=labels).to_scipy().copy()
     true = truth.rows._replace(width=labels).to_scipy().copy()
     hits = said.multiply(true)
     missed, wrong = true - hits, said - hits

@@ -31,11 +31,12 @@ def audit(
     from wenlei import parallel
     from wenlei.analysis import audit as auditing
     from wenlei.analysis.audit_sheet import sheet
+    from wenlei.corpus.folders import holds_test_split
     from wenlei.corpus.write import table_of, writing
     from wenlei.training.dataset import Dataset
 
     corpus = reading.corpus(data)
-    test = test or (data if auditing.holds_test_split(data) else None)
+    test = test or (data if holds_test_split(data) else None)
     held_back = reading.corpus(test, corpus.layout, "test") if test else None
     inputs = corpus.paths | (held_back.paths if held_back else set())
     with parallel.limit(threads), writing(output, inputs) if output else nullcontext() as write:

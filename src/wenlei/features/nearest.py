@@ -11,7 +11,7 @@ import numpy as np
 
 from wenlei import parallel
 from wenlei.arrays import Floats, Ints, Offsets, Rows, ensure, expect
-from wenlei.features.lengths import row_sums as row_sums
+from wenlei.features.lengths import row_sums
 from wenlei.features.weighting import numbering
 from wenlei.kernels import kernel
 from wenlei.lanes import LANES, any_nonzero, load, maximum, splat, store

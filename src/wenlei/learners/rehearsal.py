@@ -3,8 +3,9 @@
 import numpy as np
 
 from wenlei.arrays import Array, Rows, offsets_of
+from wenlei.features.lengths import unit_length
 from wenlei.features.targets import Targets
-from wenlei.scorers.rbf import Profiles, unit_length
+from wenlei.scorers.rbf import Profiles
 
 #: Real documents differ in length, and repeat some of their terms: the sigmas of two log-normal factors.
 _LENGTH_SPREAD, _VALUE_SPREAD = 0.7, 0.5

@@ -10,6 +10,7 @@ from msgspec import Meta
 from wenlei import parallel, progress
 from wenlei.arrays import Rows
 from wenlei.errors import DataError, OptionError
+from wenlei.features.lengths import unit_length
 from wenlei.features.targets import Targets
 from wenlei.fitting import scikit_learn
 from wenlei.learners.learner import NOT_UPDATABLE, History, Learner, Task
@@ -17,7 +18,7 @@ from wenlei.learners.online_network import OnlineNetwork, Settings
 from wenlei.learners.paper_terms import PAPER_TERMS
 from wenlei.learners.rehearsal import made_up, profiles, with_new_terms
 from wenlei.options import Count, NonNegative
-from wenlei.scorers.rbf import RbfNetwork, unit_length
+from wenlei.scorers.rbf import RbfNetwork
 
 #: Features times nodes: 1 GB of centres.
 MAX_CELLS = 1 << 28

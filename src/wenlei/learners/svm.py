@@ -8,7 +8,8 @@ import numpy as np
 from wenlei import progress
 from wenlei.arrays import Array, Floats, Rows, offsets_of
 from wenlei.errors import OptionError
-from wenlei.features.nearest import Index, row_sums
+from wenlei.features.lengths import row_sums
+from wenlei.features.nearest import Index
 from wenlei.fitting import scikit_learn
 from wenlei.learners.estimators import matrix
 from wenlei.learners.learner import Learner, Task

@@ -118,6 +118,11 @@ class Recipe:
         ensure(isinstance(table, dict), "The model's recipe is damaged.")
         return _recipe(dict(table), stored=True)
 
+    @property
+    def sharpnesses(self) -> list[float]:
+        """The members' weights, until held-out folds choose better ones."""
+        return [member.score.sharpness for member in self.members]
+
     def to_table(self) -> Table:
         members = [member.to_table() for member in self.members]
         stages = members[0] if len(members) == 1 else {"combine": self.combine, "members": members}

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from wenlei.arrays import Array, Floats, Ints, Offsets, Rows, ensure, expect
-from wenlei.features.lengths import unit_length as unit_length
+from wenlei.features.lengths import unit_length
 from wenlei.kernels import kernel
 from wenlei.scorers.scorer import Names, Scorer
 

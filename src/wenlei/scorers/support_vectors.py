@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from wenlei.arrays import Floats, Offsets, Rows, ensure, expect, expect_offsets
-from wenlei.features.nearest import Index, row_sums
+from wenlei.features.lengths import row_sums
+from wenlei.features.nearest import Index
 from wenlei.kernels import kernel
 from wenlei.scorers.scorer import Scorer
 

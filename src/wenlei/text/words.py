@@ -11,7 +11,7 @@ from wenlei.text.dictionary import normalised, read_lines
 from wenlei.text.lexicon import Lexicon
 from wenlei.text.normalise import Folding, Normalise
 from wenlei.text.scanner import GramLength, learn_scanner
-from wenlei.text.segmenter import WordSegmenter as WordSegmenter
+from wenlei.text.segmenter import WordSegmenter
 from wenlei.text.source import Counts, Source, Terms
 from wenlei.text.texts import Packed, Texts
 

@@ -20,12 +20,9 @@ _UNUSUAL = 0.01
 _Z = 1.28
 
 
-def uncalibrated(targets: Targets, sharpness: float, signed: bool) -> Decision:
-    """`signed` scores are positive for the labels that apply. Otherwise the best label applies, and those near it."""
-    priors = (targets.sizes / targets.documents).astype(np.float32)
-    return Decision(
-        priors, (sharpness, 0.0, 0.0, 0.0) if signed or not targets.multilabel else (0.0, sharpness, 0.0, 1.0)
-    )
+def uncalibrated(priors: Array, sharpness: float, relative: bool = False) -> Decision:
+    """Several labels apply where their scores are positive; or, if scores are only `relative`, near the best."""
+    return Decision(priors.astype(np.float32), (0.0, sharpness, 0.0, 1.0) if relative else (sharpness, 0.0, 0.0, 0.0))
 
 
 def calibrated(start: Decision, scores: Scores, truth: Targets) -> Decision:

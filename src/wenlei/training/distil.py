@@ -119,7 +119,7 @@ class _Teacher:
 
     @staticmethod
     def of(recipe: Recipe, data: Dataset, seed: int) -> _Teacher:
-        weights = [member.score.sharpness for member in recipe.members]
+        weights = recipe.sharpnesses
         if needs_trial(recipe):
             trial = try_out(recipe, data, Folds.of(data, seed), seed)
             recipe, weights = trial.recipe, trial.weights

@@ -10,7 +10,7 @@ import numpy as np
 from wenlei import parallel
 from wenlei.arrays import Array, Floats, Ints, Offsets, Rows
 from wenlei.errors import DataError
-from wenlei.features.statistics import TermStatistics
+from wenlei.features.statistics import Statistics, TermStatistics
 from wenlei.features.targets import Targets
 from wenlei.learners.learner import Task
 from wenlei.model.ensemble import Branch, Scores, Vectoriser
@@ -36,6 +36,14 @@ class Vectorised:
     frequencies: Ints  # each feature's df
 
 
+def chosen_terms(pipeline: Pipeline, statistics: Statistics) -> Array:
+    if not len(terms := pipeline.select.select(statistics)):
+        raise NothingToLearnError(
+            "No term is left to learn from. Lower select.min_df, or loosen the filters of the terms stage."
+        )
+    return terms
+
+
 def vectorise(
     pipeline: Pipeline, counts: Counts, documents: Offsets, targets: Targets, seed: int, terms: Array | None = None
 ) -> Vectorised:
@@ -43,11 +51,7 @@ def vectorise(
     weighting, frequencies = None, np.empty(0, np.int32)
     if pipeline.reader.counts_terms:
         statistics = TermStatistics(counts.rows, documents, targets)
-        terms = pipeline.select.select(statistics) if terms is None else terms
-        if not len(terms):
-            raise NothingToLearnError(
-                "No term is left to learn from. Lower select.min_df, or loosen the filters of the terms stage."
-            )
+        terms = chosen_terms(pipeline, statistics) if terms is None else terms
         weighting, frequencies = pipeline.weight.fit(statistics, terms), statistics.frequencies[terms]
     vectors, _ = Vectoriser(weighting, None).apply(counts, documents)
     reduction = pipeline.reduce.fit(vectors, seed)

@@ -31,10 +31,6 @@ class Trial:
     notes: list[str]
 
 
-def _sharpnesses(recipe: Recipe) -> list[float]:
-    return [member.score.sharpness for member in recipe.members]
-
-
 def try_out(recipe: Recipe, data: Dataset, folds: Folds, seed: int) -> Trial:
     members, parts, notes = [], [], []
     for member in recipe.members:
@@ -45,7 +41,7 @@ def try_out(recipe: Recipe, data: Dataset, folds: Folds, seed: int) -> Trial:
             scores = held_out_scores(member, data, folds, seed)
         members.append(member)
         parts.append(scores)
-    weights = _sharpnesses(recipe)
+    weights = recipe.sharpnesses
     if recipe.combine == "blend":
         weights, scores = blend(parts, weights, data, folds.held_out)
     else:
@@ -70,14 +66,15 @@ def fit_all(recipe: Recipe, weights: list[float], data: Dataset, seed: int) -> T
     ]
     ensemble = Ensemble(tuple(sources), tuple(branches), recipe.combine).trimmed()
     signed = all(member.score.multilabel for member in recipe.members) and (len(fits) == 1 or recipe.combine != "vote")
-    decision = uncalibrated(data.targets, weights[0] if len(fits) == 1 else 1.0, signed)
+    relative = data.labels.multilabel and not signed
+    decision = uncalibrated(data.targets.sizes / len(data), weights[0] if len(fits) == 1 else 1.0, relative)
     sizes = data.targets.sizes.astype(np.int64)
     origin = Origin(recipe.to_table(), seed, len(data), sizes, fits[0].frequencies, layout=data.layout)
     return Trained(data.labels, ensemble, decision, origin)
 
 
 def train_once(recipe: Recipe, data: Dataset, seed: int) -> Trained:
-    return fit_all(recipe, _sharpnesses(recipe), data, seed)
+    return fit_all(recipe, recipe.sharpnesses, data, seed)
 
 
 def with_trial(model: Trained, trial: Trial, data: Dataset) -> tuple[Trained, Assessment]:

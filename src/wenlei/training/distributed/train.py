@@ -15,7 +15,6 @@ from wenlei.features.reduction import Reducer
 from wenlei.features.weighting import ALL_TERMS, Weighting
 from wenlei.lanes import LANES
 from wenlei.learners.linear import LinearSvm, rarity
-from wenlei.model.decision import Decision
 from wenlei.model.ensemble import Branch, Ensemble, Vectoriser
 from wenlei.model.labels import Labels
 from wenlei.model.recipe import Pipeline, Recipe
@@ -26,11 +25,13 @@ from wenlei.scorers.linear import from_weights
 from wenlei.scorers.scorer import Scorer
 from wenlei.text.scanner import Scanner
 from wenlei.text.texts import Texts
+from wenlei.training.calibration import uncalibrated
 from wenlei.training.dataset import labels_to_learn
 from wenlei.training.distributed.census import Census, merge, take_census
 from wenlei.training.distributed.loss import Examples
 from wenlei.training.distributed.partitions import LARGEST_MESSAGE, Partitions, blocks
 from wenlei.training.distributed.solve import Solver
+from wenlei.training.fit import chosen_terms
 from wenlei.training.train import needs_trial
 
 #: The other methods of the `terms` stage learn from the texts, unless they are given a dictionary.
@@ -75,9 +76,7 @@ def _labels_of(census: Census, layout: Layout | None) -> Labels:
 def _features_of(pipeline: Pipeline, census: Census) -> tuple[Array, Weighting, list[str]]:
     """The chosen terms, the weighting of a scanner that knows only those, and notes on what had to be dropped."""
     notes = []
-    terms = pipeline.select.select(census)
-    if not len(terms):
-        raise DataError("No term is left to learn from. Lower select.min_df, or loosen the filters of the terms stage.")
+    terms = chosen_terms(pipeline, census)
     most = LARGEST_MESSAGE // (np.float32().itemsize * max(len(census.labels), LANES))
     if len(terms) > most:
         terms = msgspec.structs.replace(pipeline.select, features=most).select(census)
@@ -119,7 +118,7 @@ def train(recipe: Recipe, tables: Partitions[Any], layout: Layout | None = None)
     with tables.kept(_vectorised, (scanner, weighting, labels)) as examples:
         solver = Solver(examples, svm, census, svm.name_weights(labels.names, partial(vectoriser.read, scanner)))
         branch = Branch(0, vectoriser, _solved(solver, svm, census.sizes, notes), svm.sharpness)
-    decision = Decision((census.sizes / census.documents).astype(np.float32), (svm.sharpness, 0.0, 0.0, 0.0))
+    decision = uncalibrated(census.sizes / census.documents, svm.sharpness)
     origin = Origin(
         recipe.to_table(), 0, census.documents, census.sizes, census.frequencies, tuple(notes), None, layout
     )
