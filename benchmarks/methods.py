@@ -144,20 +144,20 @@ def stage_row(folder, stage, method):
 
 
 def train_on_fudan(folder, name):
-    """Seconds, and the whole process's peak memory, for both halves of the corpus together."""
+    """The whole process's peak memory, for both halves of the corpus together."""
     texts, labels, more_texts, more_labels = load(Path(folder, "fudan"))
     pyarrow.default_memory_pool().release_unused()  # what reading the corpus left behind
     before = psutil.Process().memory_info().rss / 1e6
     with peak_memory() as megabytes:
-        seconds, _ = timed_once(wenlei.train, texts + more_texts, labels + more_labels, name)
-    return seconds, before + megabytes()
+        wenlei.train(texts + more_texts, labels + more_labels, name)
+    return before + megabytes()
 
 
 def fudan_row(folder, name, misses):
-    seconds, megabytes = in_new_process(train_on_fudan, folder, name)
+    megabytes = in_new_process(train_on_fudan, folder, name)
     if megabytes > MEMORY_LIMIT:
         misses.append(f"{name} needs more than {MEMORY_LIMIT:,} MB on fudan.")
-    return name, f"{seconds:.1f}", f"{megabytes:,.0f}"
+    return name, f"{megabytes:,.0f}"
 
 
 def main(folder, *wanted):
@@ -165,7 +165,7 @@ def main(folder, *wanted):
     tables = {
         "score": (header("recipe", "peer %", "peer s"), recipe_names(), partial(classifier_row, folder, misses=misses)),
         **{stage: (header(STAGES[stage][0]), METHODS[stage], partial(stage_row, folder, stage)) for stage in STAGES},
-        "fudan": (["all of fudan", "train s", "peak MB"], recipe_names(), partial(fudan_row, folder, misses=misses)),
+        "fudan": (["all of fudan", "peak MB"], recipe_names(), partial(fudan_row, folder, misses=misses)),
     }
     parts = [part for part in wanted if part in tables] or list(tables)[:-1]
     methods = set(wanted) - set(tables)

@@ -171,7 +171,7 @@ def over_http(root, model):
         ("review?name=a.csv", 20_000): lambda n: csv_of(root, n, model.parent).read_bytes(),
     }
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with serving(run, model) as url:
+    with serving(run, model, None) as url:
         server = max(psutil.Process().children(), key=lambda child: child.memory_info().rss)
         for (route, size), body in bodies.items():
             cells = []

@@ -75,3 +75,17 @@ def test_a_line_of_utf8_that_misses_a_byte_is_not_taken_for_gb(save):
     with pytest.raises(DataError, match="--encoding"):
         read_texts(path)
     assert read_texts(path, encoding="utf-8") == ["啥时发货捏"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Android 2.2系统 LG新机体验",
+        "卡片身材18倍光变 新报2280元",
+        "小飞机失事4名联合国扫毒官员遇难",
+        "新盘・百合湾 周末开盘",
+    ],
+)
+def test_a_short_gb_file_is_judged_on_all_its_chinese(text, tmp_path):
+    (tmp_path / "line.txt").write_bytes(text.encode("gb18030"))
+    assert read_texts(tmp_path / "line.txt") == [text]

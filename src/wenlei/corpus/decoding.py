@@ -4,8 +4,10 @@ import codecs
 import io
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import IO
 
 import chardet
@@ -22,10 +24,10 @@ _ENCODINGS = ["ascii", "utf-8", "utf-16", "gb18030", "big5"]
 _WIDER = {"ascii": "utf-8", "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
 #: chardet gives less than this when it names an encoding only because the bytes are legal in it.
 _LEAST_CONFIDENCE = 0.006
-_SAMPLE = 1 << 14  # bytes
-#: A run of non-ASCII characters, whose second bytes may be ASCII letters. Punctuation that leads it (first byte A1) is
+_SAMPLE, _ENOUGH = 1 << 14, 80  # bytes: of a block, and of what is taken from it
+#: A run of non-ASCII characters, whose later bytes may be ASCII. Punctuation that leads it (first byte A1) is
 #: left out, because GB and Big5 both keep theirs in that row.
-_PASSAGE = re.compile(rb"\xa1.|([\x80-\xfe]+(?:[@-~][\x80-\xfe]+)*)")
+_PASSAGE = re.compile(rb"\xa1.|([\x80-\xfe]+(?:[0-9@-~][\x80-\xfe]+)*[0-9@-~]?)")
 _BYTE_ORDER_MARK = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -130,7 +132,7 @@ def split_lines(block: str) -> list[str]:
 
 
 def _passage(stream: IO[bytes]) -> bytes:
-    """What chardet is shown: a byte-order mark, or the most varied run of characters in the first block with any.
+    """What chardet is shown: a byte-order mark, or the most varied runs of characters in the first block with any.
 
     chardet names only an encoding that fits every byte it is given, so a whole block would fail on one damaged byte.
     """
@@ -139,7 +141,9 @@ def _passage(stream: IO[bytes]) -> bytes:
     stream.seek(0)
     while block := stream.read(_SAMPLE) + stream.readline(_SAMPLE):
         if not block.isascii() and any(passages := _PASSAGE.findall(block)):
-            return bytes(max(passages, key=lambda passage: len(set(passage))))
+            ranked = sorted(dict.fromkeys(passages), key=lambda passage: -len(set(passage)))
+            enough = bisect_left(list(accumulate(map(len, ranked))), _ENOUGH)
+            return b" ".join(ranked[: enough + 1]).strip()
     return b""
 
 

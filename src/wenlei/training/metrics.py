@@ -150,7 +150,8 @@ def evaluate(
     parts = min(documents, _RESAMPLES)
     counts = _counts(given, right, truth, len(names), parts)
     resampled = np.random.default_rng(0).multinomial(parts, np.full(parts, 1 / parts), _RESAMPLES).astype(float)
-    bootstrap = np.quantile(f1_scores(*(resampled @ count for count in counts)), [0.025, 0.975], axis=1).T.tolist()
+    totals = (np.einsum("rp,pl->rl", resampled, count) for count in counts)  # BLAS would leave its threads spinning
+    bootstrap = np.quantile(f1_scores(*totals), [0.025, 0.975], axis=1).T.tolist()
     hits, said, true = (count.sum(axis=0) for count in counts)
     occurring = np.flatnonzero(said + true).tolist()
     precision, recall, f1 = _ratio(hits, said), _ratio(hits, true), _ratio(2 * hits, said + true)
