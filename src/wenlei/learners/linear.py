@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from msgspec import Meta
 
-from wenlei import progress
+from wenlei import parallel, progress
 from wenlei.arrays import Array, Floats, Rows
 from wenlei.features.statistics import document_frequencies
 from wenlei.lanes import lanes_table
@@ -69,7 +69,9 @@ class LinearSvm(Learner, frozen=True):
         with progress.task("Fitting", task.targets.labels) as advance:
 
             def fit_block(labels: slice) -> Floats:
-                weights, *others = (next(problem.solutions(labels, [setting], self.tolerance)) for setting in settings)
+                weights, *others = parallel.each(
+                    lambda setting: next(problem.solutions(labels, [setting], self.tolerance)), settings
+                )
                 if others:
                     weights += sum(others[1:], others[0])
                     weights /= len(settings)
