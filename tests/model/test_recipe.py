@@ -52,3 +52,9 @@ def test_members_that_count_alike_share_one_scan(tickets):
 def test_what_is_not_valid_is_refused_with_the_choices(source, settings, cause):
     with pytest.raises(OptionError, match=cause):
         Recipe.of(source, settings)
+
+
+def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
+    (tmp_path / "empty.toml").touch()
+    with pytest.raises(OptionError, match="is empty"):
+        Recipe.of(tmp_path / "empty.toml")

@@ -160,9 +160,12 @@ def _table_of(source: object) -> Table:
     import tomllib
 
     try:
-        return {"name": Path(source).stem, **tomllib.loads(Path(source).read_text("utf-8-sig"))}
+        table = tomllib.loads(Path(source).read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise OptionError(f"{source} is not a TOML file in UTF-8: {error}.") from error
+    if not table:
+        raise OptionError(f"{source} is empty. For a recipe to start from, run: wenlei info linear")
+    return {"name": Path(source).stem, **table}
 
 
 def _expanded(table: Table) -> Table:

@@ -41,7 +41,7 @@ def read_lines(path: str | os.PathLike[str], option: str) -> list[str]:
     if len(text) > MAX_FILE_LENGTH:
         raise OptionError(f"{option}: {path} has over {MAX_FILE_LENGTH:,} characters. Keep only the words that matter.")
     if not text.strip():
-        raise OptionError(f"{option}: {path} is empty. Write a word on each line.")
+        raise OptionError(f"{option}: {path} is empty. Write one entry on each line.")
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
