@@ -23,7 +23,7 @@ _BATCHES, _FEWEST_EPOCHS, _MOST_EPOCHS = 150, 2, 50
 class BackPropagation(Learner, frozen=True):
     """A back-propagation network with one hidden layer."""
 
-    stages: ClassVar[Mapping[str, Any]] = {"select": {"method": "chi", "features": 12_000}}
+    stages: ClassVar[Mapping[str, Any]] = {"select": {"method": "chi", "features": 8000}}
     multilabel: ClassVar[bool] = True
 
     hidden: Annotated[int, msgspec.Meta(ge=1, le=4096)] = 64
