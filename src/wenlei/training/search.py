@@ -124,10 +124,8 @@ def _try(
             nothing = no_scores(len(testing), len(data.labels))
             return dict.fromkeys(settings, nothing.values), nothing.known
         assert isinstance(pipeline.score, LinearSvm)
-        problem, (vectors, known) = (
-            Problem(task, pipeline.score, settings),
-            vectorised.vectoriser.apply(counts, testing),
-        )
+        problem = Problem(task, pipeline.score, settings)
+        vectors, known = vectorised.vectoriser.apply(counts, testing)
         scores = {setting: np.empty((len(testing), len(present)), np.float32) for setting in settings}
 
         def follow(job: tuple[tuple[Setting, ...], slice]) -> None:
