@@ -78,6 +78,13 @@ def test_a_model_shrinks_to_fit_and_still_reads_traditional_text(tickets, model)
     assert len(file.to_bytes(small.update(tickets[0][:50], tickets[1][:50]).trained)) <= 60_000
 
 
+def test_a_shrunk_model_does_not_take_dropped_terms_for_new_ones(tickets):
+    small, roomy = (wenlei.train(*tickets, settings={"max_size": size}) for size in ("50kB", "5MB"))
+    _, rows = without(tickets, "账号登录")
+    assert "and 0 new terms" in small.update(*rows).notes[0]
+    assert roomy.update(["KuaiDi 到哪了"], ["物流配送"]).predict(["kuaidi"]) == ["物流配送"]
+
+
 def test_a_size_out_of_reach_is_refused(tickets):
     with pytest.raises(wenlei.WenleiError, match="cannot be smaller than"):
         wenlei.train(*tickets, settings={"max_size": 100})

@@ -12,6 +12,7 @@ from wenlei.errors import DataError, OptionError
 from wenlei.features.statistics import TermStatistics
 from wenlei.features.weighting import Weighting, numbering
 from wenlei.learners.learner import NOT_UPDATABLE, History, Task
+from wenlei.model import file
 from wenlei.model.ensemble import Branch, Ensemble, Vectoriser
 from wenlei.model.recipe import Pipeline, Recipe, size_in_bytes
 from wenlei.model.trained import Trained
@@ -23,8 +24,8 @@ from wenlei.training.dataset import labels_to_learn, paired
 from wenlei.training.fit import suited
 from wenlei.training.shrink import shrunk
 
-#: A shrunk model takes one new term for so many that it has.
-_SHRUNK_GROWTH = 50
+#: A model that fills this much of its size limit has had terms dropped to fit.
+_FULL = 0.9
 _DROPPED = (
     "The held-out estimate, the calibration and any precision threshold are dropped. Train again to get them back."
 )
@@ -59,8 +60,8 @@ def update(model: Trained, texts: Any, labels: Any, max_size: int | str = 0) -> 
     targets = targets.take(documents)
     statistics = TermStatistics(counts.rows, documents, targets)
     added = _new_terms(pipeline, statistics, earlier, len(values) - len(model.labels))
-    if recipe.max_size:  # most of these were dropped to save room, and would come back with nothing to hold them
-        added = added[: len(earlier) // _SHRUNK_GROWTH]
+    if recipe.max_size and len(file.to_bytes(model)) > _FULL * recipe.max_size:
+        added = added[:0]  # common terms that were dropped look new, and would come to mean whatever label is taught
     terms = np.concatenate([earlier, added])
     weights = np.concatenate(
         [old.weights, _like_terms_as_common(old, origin.frequencies, statistics.frequencies[added])]
